@@ -1,0 +1,1 @@
+"""An interactive visualizer of multilayer perceptrons."""

@@ -1,0 +1,157 @@
+"""A run at one moment, measured and judged: its layers, and how its training has gone."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+
+from mlpviz.analysis.distributions import describe
+from mlpviz.analysis.findings import Finding, has_learned, layer_findings, worst_first
+from mlpviz.analysis.layers import Report, measure_layers
+from mlpviz.network.parameters import view_layers
+from mlpviz.text import Message, short
+from mlpviz.training.history import Curve
+from mlpviz.training.jobs import Job
+from mlpviz.training.run import Moment
+from mlpviz.training.trainer import Trainer
+
+_FEWEST_TEST_ROWS = 20
+_RECENT_POINTS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """`updates` holds the root mean square of the next real step's change to each layer's weights."""
+
+    report: Report
+    updates: list[float]
+    findings: list[Finding]
+
+    @property
+    def update_ratios(self) -> list[float]:
+        pairs = zip(self.updates, self.report.layers, strict=False)
+        return [update / layer.weights.rms if layer.weights.rms else math.nan for update, layer in pairs]
+
+
+def diagnose(moment: Moment) -> Job[Diagnosis]:
+    run = moment.run
+    report = yield from measure_layers(moment.layers, run.experiment.objective, run.sample)
+    findings = layer_findings(report)
+    updates = [] if run.experiment.why_untrainable else _next_updates(moment)
+    yield None
+    if run.diverged and moment.step == run.last_step:
+        findings.append((yield from _divergence(moment)))
+    elif finding := _bouncing(moment, report) or (not findings and _leaping(report, updates)):
+        findings.append(finding)
+    elif finding := _overfitting(moment, report):
+        findings.append(finding)
+    return Diagnosis(report, updates, worst_first(findings))
+
+
+def _next_updates(moment: Moment) -> list[float]:
+    trainer = Trainer(moment.experiment, moment.run.train, moment.snapshot)
+    trainer.take_step()
+    stepped = trainer.snapshot()  # without the next step's edits
+    after = view_layers(moment.experiment.architecture, stepped.values, stepped.buffers)
+    return [
+        describe(new.weight - old.weight, binned=False).rms
+        for old, new in zip(moment.layers, after, strict=True)
+    ]
+
+
+def _divergence(moment: Moment) -> Job[Finding]:
+    """Goes through the epoch that failed, step by step, to see where the numbers first left."""
+    experiment = moment.experiment
+    trainer = Trainer(experiment, moment.run.train, moment.snapshot)
+    end = experiment.calendar.step_at(moment.position.epoch + 1)
+    while trainer.step < end and trainer.is_finite():
+        trainer.take_step()
+        yield None
+    sizes = [layer.weight.abs().max().nan_to_num(math.inf, math.inf).item() for layer in trainer.layers]
+    layer = sizes.index(max(sizes)) + 1
+    edited = any(edit.place and abs(edit.value) > 1e3 for edit in experiment.edits)
+    lr = short(experiment.setting_at("lr", trainer.step))
+    if edited:
+        cause = Message("The likely cause is the very large value that was typed in.")
+    elif max(layer.weight.abs().max() for layer in moment.layers) > 1e3 and moment.step == 0:
+        cause = Message("The likely cause is starting weights that are far too large.")
+    else:
+        cause = Message("The likely cause: a learning rate of {lr} overshoots more each step.", lr=lr)
+    text = Message(
+        "By step {step:,} the numbers overflowed, worst in layer {layer}'s weights. "
+        "This is epoch {epoch:,}, the last finite one. {cause}",
+        step=trainer.step,
+        layer=layer,
+        epoch=moment.position.epoch,
+        cause=cause,
+    )
+    return Finding("diverged", layer, text)
+
+
+def _curve_so_far(moment: Moment) -> Curve:
+    return moment.run.curve.until(moment.position.epoch)
+
+
+def _bouncing(moment: Moment, report: Report) -> Finding | None:
+    """The loss stays above what guessing gives, or far above what the run had reached."""
+    losses = [s.train_loss for s in _curve_so_far(moment).scores if s.train_loss is not None]
+    edited = any(edit.place and edit.step <= moment.step for edit in moment.experiment.edits)
+    if len(losses) < 3 or not report.guessing_loss or edited:
+        return None
+    recent, guessing = losses[1:][-_RECENT_POINTS:], report.guessing_loss
+    rises = any(late > 1.05 * early for early, late in zip(recent, recent[1:], strict=False))
+    worse_than_guessing = median(recent) > 1.2 * guessing and (rises or recent[-1] > 1.2 * losses[0])
+    relapsed = rises and median(recent) > 2 * min(losses) + 0.25 * guessing
+    if not (worse_than_guessing or relapsed):
+        return None
+    text = Message(
+        "The training loss does not settle: it is lately about {recent}, though it has been "
+        "{best} and guessing gives {guessing}. Steps at a learning rate of {lr} overshoot.",
+        recent=short(median(recent), 3),
+        best=short(min(losses), 3),
+        guessing=short(guessing, 3),
+        lr=short(moment.experiment.setting_at("lr", moment.step)),
+    )
+    return Finding("learning_rate", None, text)
+
+
+def _leaping(report: Report, updates: list[float]) -> Finding | None:
+    """One step moves a layer by more than its weights' size, and more than they ought to be."""
+    for layer, update in zip(report.layers, updates, strict=False):
+        if update > 2 * max(layer.weights.rms, 1 / math.sqrt(layer.inputs)) and not has_learned(report):
+            text = Message(
+                "The next step changes layer {layer}'s weights by about {update}, though they are "
+                "only about {size} in size. One step wipes out what was there.",
+                layer=layer.number,
+                update=short(update, 3),
+                size=short(layer.weights.rms, 3),
+            )
+            return Finding("learning_rate", layer.number, text)
+    return None
+
+
+def best_epoch(moment: Moment) -> int:
+    """The recorded epoch with the lowest test loss so far."""
+    curve = _curve_so_far(moment)
+    losses = [math.inf if s.test_loss is None else s.test_loss for s in curve.scores]
+    return curve.epochs[losses.index(min(losses))]
+
+
+def _overfitting(moment: Moment, report: Report) -> Finding | None:
+    train, test = moment.scores[:2]
+    if train is None or test is None or len(moment.run.test) < _FEWEST_TEST_ROWS:
+        return None
+    epoch = best_epoch(moment)
+    train_then, test_then = moment.run.curve.until(epoch).scores[-1][:2]
+    if train_then is None or test_then is None or not report.guessing_loss:
+        return None
+    if train < train_then and test > max(1.5 * train, 1.25 * test_then + 0.15 * report.guessing_loss):
+        text = Message(
+            "Since epoch {epoch:,} the training loss has fallen to {train} while the test loss has "
+            "risen from {best} to {test}. The network is learning the training rows by heart.",
+            epoch=epoch,
+            train=short(train, 3),
+            best=short(test_then, 3),
+            test=short(test, 3),
+        )
+        return Finding("overfitting", None, text)
+    return None

@@ -1,0 +1,46 @@
+"""The `mlpviz` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from mlpviz.text import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"mlpviz: {message} (see {self.prog} --help)\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="mlpviz", description="With no command, start the app.")
+    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
+    commands = parser.add_subparsers(dest="command")
+    run = commands.add_parser("run", help="train and report, without a browser")
+    run.add_argument("link", metavar="LINK", help="a whole URL, or its query string")
+    run.add_argument("--epochs", metavar="N", help="default: the link's epoch, else 0")
+    run.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")
+    run.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        # Imported late, so that --help and the app do not wait for PyTorch.
+        if arguments.command is None:
+            from mlpviz.launcher import launch
+
+            launch(arguments.host, arguments.port)
+        else:
+            from mlpviz.commands import perform
+
+            perform(arguments)
+    except InputError as error:
+        print(f"mlpviz: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

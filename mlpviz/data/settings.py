@@ -1,0 +1,43 @@
+"""The settings that decide the data, and the rows that a source makes from them."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+Matrix = tuple[tuple[float, ...], ...]
+Bounds = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings:
+    data: str = "xor"
+    points: int = 400
+    inputs: int = 2
+    classes: int = 2
+    outputs: int = 1
+    noise: float = 0.0
+    data_seed: int = 1234
+    rows: Matrix = ()
+    targets: Matrix = ()
+    task: str = "classes"
+    add: Matrix = ()
+    remove: tuple[int, ...] = ()
+    train: float = 0.6
+    features: tuple[str, ...] = ("x", "y")
+    scale: str = "none"
+
+
+@dataclass(frozen=True, eq=False)
+class RawData:
+    """Rows in their own order and units.
+
+    `rows` is (rows, columns). `targets` is (rows,) class numbers where there are `class_names`,
+    else (rows, outputs) values, or None. `bounds` is the range to draw for each column.
+    """
+
+    rows: Tensor
+    targets: Tensor | None
+    column_names: tuple[str, ...]
+    class_names: tuple[str, ...] = ()
+    target_name: str = "y"
+    bounds: Bounds | None = None

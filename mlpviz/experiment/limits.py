@@ -1,0 +1,87 @@
+"""How large a run may be. Everything here is checked before memory is taken."""
+
+import os
+
+from mlpviz.experiment.settings import Experiment
+from mlpviz.network.optimizers import OPTIMIZERS
+from mlpviz.network.parameters import Architecture
+from mlpviz.text import InputError
+
+MOST_WIDTH = 4096
+MOST_HIDDEN_LAYERS = 128
+MOST_PARAMETERS = 25_000_000
+MOST_POINTS = 100_000
+MOST_GENERATED_VALUES = 20_000_000
+MOST_EDITS = 500
+MOST_EPOCHS = 10_000_000
+MOST_LINK_CHARACTERS = 60_000
+MOST_SAMPLE_ROWS = 1000
+
+MEGABYTE = 2**20
+CHECKPOINT_BYTES = 8 * MEGABYTE
+
+
+def memory_budget() -> int:
+    """Bytes for all runs in this process. The default leaves Community Cloud room for the rest."""
+    return int(os.environ.get("MLPVIZ_MEMORY_MB", "1600")) * MEGABYTE
+
+
+def state_bytes(experiment: Experiment) -> int:
+    """One snapshot: the parameters and the optimizer's moments."""
+    copies = 1 + OPTIMIZERS[experiment.opt].moments
+    return experiment.architecture.parameter_count * copies * experiment.dtype.itemsize
+
+
+def checkpoint_count(experiment: Experiment) -> int:
+    return min(512, max(2, CHECKPOINT_BYTES // state_bytes(experiment)))
+
+
+def sample_rows(architecture: Architecture) -> int:
+    """How many rows statistics use: fewer for large networks, so that a page stays quick."""
+    affordable = min(800_000_000 // architecture.parameter_count, 4_100_000 // sum(architecture.widths))
+    return min(MOST_SAMPLE_ROWS, max(100, affordable // 50 * 50))
+
+
+def estimated_bytes(experiment: Experiment) -> int:
+    """The most that a run takes while it trains and is measured."""
+    architecture, dataset = experiment.architecture, experiment.dataset
+    largest_batch = max([experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")])
+    rows_at_once = min(
+        len(dataset.train), max(int(largest_batch), sample_rows(architecture))
+    )
+    data = len(dataset.raw.rows) * (dataset.columns + 2 * architecture.widths[0])
+    gradients = 2 * architecture.parameter_count
+    activations = 4 * rows_at_once * sum(architecture.widths)
+    # Beside the checkpoints stand the state that trains and the one on screen.
+    states = (checkpoint_count(experiment) + 2) * state_bytes(experiment)
+    return (data + gradients + activations) * experiment.dtype.itemsize + states
+
+
+def check_data_size(experiment: Experiment) -> None:
+    if experiment.points * experiment.inputs > MOST_GENERATED_VALUES:
+        raise InputError(
+            "{points:,} points of {inputs:,} inputs are too many values; the most is {most:,}.",
+            keys=("points", "inputs"),
+            points=experiment.points,
+            inputs=experiment.inputs,
+            most=MOST_GENERATED_VALUES,
+        )
+
+
+def check_run_size(experiment: Experiment) -> None:
+    parameters = experiment.architecture.parameter_count
+    if parameters > MOST_PARAMETERS:
+        raise InputError(
+            "This network has {count:,} parameters; the most is {most:,}.",
+            keys=("hidden", "inputs", "classes", "data"),
+            count=parameters,
+            most=MOST_PARAMETERS,
+        )
+    if (needed := estimated_bytes(experiment)) > memory_budget():
+        raise InputError(
+            "This run needs about {needed:,} MB of memory; the most is {most:,} MB. "
+            "Use a smaller batch, fewer points or a smaller network.",
+            keys=("batch", "hidden", "points", "opt", "precision", "edits", "data"),
+            needed=needed // MEGABYTE,
+            most=memory_budget() // MEGABYTE,
+        )

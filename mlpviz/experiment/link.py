@@ -1,0 +1,110 @@
+"""Links: an experiment and a view as a query string."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from urllib.parse import parse_qsl, urlencode
+
+from mlpviz.experiment.keys import KEYS, Key, read_key
+from mlpviz.experiment.limits import MOST_LINK_CHARACTERS
+from mlpviz.experiment.presets import PRESETS
+from mlpviz.experiment.revise import FIRST_SCREEN, as_text, revise, unused_keys
+from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.values import choice
+from mlpviz.experiment.view import VIEW_KEYS, View
+from mlpviz.text import InputError, Message, quoted
+
+VERSION = "1"
+_HEAD_KEYS = {"v": Key(choice((VERSION,))), "preset": Key(choice(PRESETS))}
+_STREAMLIT_KEYS = ("embed", "embed_options")
+
+
+@dataclass
+class Link:
+    """What a link says. A key with an error is left out, and the other settings stay."""
+
+    experiment: Experiment = FIRST_SCREEN
+    view: View = field(default_factory=View)
+    preset: str = ""
+    errors: list[InputError] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+
+    @property
+    def step(self) -> int:
+        return self.experiment.calendar.step_at(self.view.epoch) + self.view.step
+
+    def checked(self) -> "Link":
+        if self.errors:
+            raise self.errors[0]
+        return self
+
+
+def split_query(text: str) -> dict[str, str]:
+    """The keys of a whole URL or a query string. The last of a repeated key counts."""
+    if len(text) > MOST_LINK_CHARACTERS:
+        raise InputError("A link has at most {most:,} characters.", most=MOST_LINK_CHARACTERS)
+    address, mark, query = text.strip().partition("#")[0].partition("?")
+    if not mark:
+        query = "" if re.match(r"https?://", address) else address
+    pairs = parse_qsl(query.replace("&amp;", "&"), keep_blank_values=True)
+    return {key.strip().lower(): value for key, value in pairs}
+
+
+def read_link(text: str) -> Link:
+    return read_keys(split_query(text))
+
+
+def read_keys(keys: Mapping[str, str]) -> Link:
+    link = Link()
+    for name, text in keys.items():
+        try:
+            if name in VIEW_KEYS:
+                link.view = replace(link.view, **{name: read_key(name, text, VIEW_KEYS)})
+            elif name in _HEAD_KEYS:
+                value = read_key(name, text, _HEAD_KEYS)
+                link.preset = value if name == "preset" else link.preset
+            elif name not in KEYS and name not in _STREAMLIT_KEYS:
+                link.notes.append(
+                    Message("The link key {key} is unknown and has no effect.", key=quoted(name))
+                )
+        except InputError as error:
+            link.errors.append(error)
+    base = preset_experiment(link.preset) if link.preset else FIRST_SCREEN
+    given = {name: text for name, text in keys.items() if name in KEYS}
+    link.experiment = _revise_leniently(base, given, link.errors)
+    link.notes += [
+        Message("The link key {key} has no effect on this data.", key=quoted(name))
+        for name in given
+        if name in unused_keys(link.experiment, {})
+    ]
+    return link
+
+
+def _revise_leniently(base: Experiment, given: dict[str, str], errors: list[InputError]) -> Experiment:
+    """Drops from `given` each key that is refused, and adds its error to `errors`."""
+    while given:
+        try:
+            return revise(base, given)
+        except InputError as error:
+            errors.append(error)
+            if given.pop(error.keys[0], None) is None:
+                break
+    return base
+
+
+def preset_experiment(name: str) -> Experiment:
+    return revise(FIRST_SCREEN, split_query(PRESETS[name].link))
+
+
+def link_keys(experiment: Experiment, view: View | None = None) -> dict[str, str]:
+    shown = {
+        name: key.write(getattr(view, name))
+        for name, key in VIEW_KEYS.items()
+        if view and getattr(view, name) != getattr(View, name)
+    }
+    return {"v": VERSION, **as_text(experiment), **shown}
+
+
+def write_link(experiment: Experiment, view: View | None = None) -> str:
+    """The query string, without its question mark."""
+    return urlencode(link_keys(experiment, view), safe=",:;/")

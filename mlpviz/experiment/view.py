@@ -1,0 +1,70 @@
+"""The link keys that say where a run is opened and how it is shown. None changes a number."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mlpviz.experiment.keys import Key
+from mlpviz.experiment.limits import MOST_EPOCHS
+from mlpviz.experiment.values import choice, items, real, whole
+from mlpviz.text import LANGUAGES, InputError, Message, exact, quoted
+
+
+@dataclass(frozen=True)
+class Speed:
+    """A frame lasts `seconds` and advances `epochs`: 0 is one batch, None is all that fit."""
+
+    label: Message
+    epochs: int | None
+    seconds: float
+
+
+SPEEDS = {
+    "slow": Speed(Message("Slow motion"), 0, 1 / 8),
+    "gentle": Speed(Message("Gentle"), 1, 1 / 10),
+    "normal": Speed(Message("Normal speed"), 1, 1 / 60),
+    "max": Speed(Message("Top speed"), None, 1 / 32),
+}
+
+
+class Stop(NamedTuple):
+    """Play ends at this epoch or this training loss, whichever comes first."""
+
+    epoch: int | None = None
+    loss: float | None = None
+
+    def __str__(self) -> str:
+        goals = [f"{name}:{exact(goal)}" for name, goal in self._asdict().items() if goal]
+        return ",".join(goals) or "never"
+
+
+def _read_stop(text: str) -> Stop:
+    stop = Stop()
+    for item in items(text) if text != "never" else ():
+        match item.split(":"):
+            case ["epoch", number]:
+                stop = stop._replace(epoch=whole(1, MOST_EPOCHS)(number))
+            case ["loss", number]:
+                stop = stop._replace(loss=real(0, above=True)(number))
+            case _:
+                raise InputError(
+                    "{text} is not never, epoch:N or loss:X.", text=quoted(item)
+                )
+    return stop
+
+
+@dataclass(frozen=True)
+class View:
+    epoch: int = 0
+    step: int = 0
+    speed: str = "normal"
+    stop: Stop = Stop(epoch=2000, loss=0.001)
+    lang: str = ""
+
+
+VIEW_KEYS = {
+    "epoch": Key(whole(0, MOST_EPOCHS)),
+    "step": Key(whole(0, 10**9)),
+    "speed": Key(choice(SPEEDS)),
+    "stop": Key(_read_stop),
+    "lang": Key(choice(LANGUAGES)),
+}

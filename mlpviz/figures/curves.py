@@ -1,0 +1,70 @@
+"""Loss and accuracy over the epochs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlpviz.analysis.plane import Floats
+from mlpviz.figures import style
+from mlpviz.figures.boundary import line_trace
+from mlpviz.figures.style import Figure, Trace
+from mlpviz.text import _
+
+TRAIN_COLOUR = style.GREEN
+TEST_COLOUR = style.VIOLET
+_MOST_LABELLED_EDITS = 6
+
+
+def _lines(epochs: Floats, train: Floats, test: Floats) -> list[Trace]:
+    parts = ((_("test"), test, TEST_COLOUR), (_("training"), train, TRAIN_COLOUR))
+    return [
+        style.painted(line_trace(epochs, values, colour, 2, name) | {"name": name}, f"line{index}")
+        for index, (name, values, colour) in enumerate(parts)
+        if not np.isnan(values).all()
+    ]
+
+
+def _epoch_axis(epochs: Floats) -> dict[str, object]:
+    return style.axis(_("Epoch"), (0, style.round_up(max(10, epochs[-1]), (1, 2, 5, 10))))
+
+
+def loss_figure(
+    epochs: Floats, train: Floats, test: Floats, edits: Sequence[tuple[float, str]] = ()
+) -> Figure:
+    """`edits` are marked at their epochs. A loss that has exploded gets a log axis."""
+    losses = np.concatenate([train, test])
+    losses = losses[np.isfinite(losses) & (losses > 0)]
+    top = float(losses.max(initial=0))
+    y = style.axis(_("Loss"), (0, style.round_up(top)), nticks=4)
+    if top > 100 and top > 20 * losses.min():
+        powers = (math.floor(math.log10(losses.min())), math.ceil(math.log10(top)))
+        y = style.axis(_("Loss (log)"), powers, type="log", nticks=4)
+    dotted = {"color": style.GREY, "width": 1, "dash": "dot"}
+    marks = [
+        {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": dotted}
+        for at in sorted({at for at, _text in edits})
+    ]
+    labels = [
+        style.note(text, at, 1 - 0.2 * (index % 3), xref="x", xanchor="left", yanchor="top", font={"size": 10})
+        for index, (at, text) in enumerate(edits[-_MOST_LABELLED_EDITS:])
+    ]
+    return style.figure(
+        _lines(epochs, train, test),
+        margin=(52, 16, 6, 36),
+        xaxis=_epoch_axis(epochs),
+        yaxis=y,
+        shapes=marks,
+        annotations=labels,
+        hovermode="x",
+    )
+
+
+def accuracy_figure(epochs: Floats, train: Floats, test: Floats) -> Figure:
+    return style.figure(
+        _lines(epochs, 100 * train, 100 * test),
+        margin=(46, 16, 6, 36),
+        xaxis=_epoch_axis(epochs),
+        yaxis=style.axis(_("Accuracy, %"), (0, 104), tickvals=[0, 50, 100]),
+        hovermode="x",
+    )

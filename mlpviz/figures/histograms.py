@@ -1,0 +1,109 @@
+"""Distributions, as separate histograms or as ridges on one axis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mlpviz.analysis.distributions import Spread
+from mlpviz.figures import style
+from mlpviz.figures.style import Figure, Trace
+from mlpviz.text import _, short
+
+ROW_HEIGHT = 128
+
+
+def caption(spread: Spread) -> str:
+    """The figures that go with a histogram, and what its bars leave out."""
+    parts = []
+    if spread.low == spread.high:
+        parts.append(_("all {value}", value=short(spread.low)))
+    elif spread.counts is not None:
+        parts.append(_("mean {mean}, std {std}", mean=short(spread.mean, 3), std=short(spread.std, 3)))
+    if spread.beyond:
+        parts.append(_("{count:,} off the axis", count=spread.beyond))
+    if spread.non_finite:
+        parts.append(_("{count:,} not finite", count=spread.non_finite))
+    return "; ".join(parts)
+
+
+def _outline(spread: Spread) -> tuple[Any, Any]:
+    """The bars' corners, with heights as percentages of all values. A constant is a spike."""
+    if spread.counts is None:
+        return np.empty(0), np.empty(0)
+    edges = np.linspace(*spread.edges, len(spread.counts) + 1)
+    heights = 100 * spread.counts / spread.total
+    return np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]])
+
+
+def _shape(x: Any, y: Any, colour: str, spike: bool) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "fill": "toself",
+        "fillcolor": style.faded(colour, 0.4),
+        "line": {"color": colour, "width": 4 if spike else 1, "simplify": False},
+        "hoveron": "points",
+    }
+
+
+def histogram_grid(
+    rows: Sequence[Sequence[Spread]], row_names: Sequence[str], columns: Sequence[tuple[str, str]]
+) -> Figure:
+    """Each histogram has its own axis, so none is squeezed. `columns` are titles and colours."""
+    traces, notes, axes = [], [], {}
+    for row, (spreads, row_name) in enumerate(zip(rows, row_names, strict=True)):
+        for column, (spread, (title, colour)) in enumerate(zip(spreads, columns, strict=True)):
+            cell = len(traces) + 1
+            x_id, y_id = (f"{letter}{cell if cell > 1 else ''}" for letter in "xy")
+            x, y = _outline(spread)
+            spike = spread.low == spread.high
+            hover = {"hovertemplate": "%{x:.4~g}: %{y:.3~g}%<extra></extra>"}
+            traces.append(_shape(x, y, colour, spike) | hover | {"xaxis": x_id, "yaxis": y_id})
+            left, top = column / len(columns), 1 - row / len(rows)
+            across = (left + (0.16 / len(columns) if column else 0), left + 1 / len(columns))
+            up = (top - 0.66 / len(rows), top - 0.17 / len(rows))
+            ticks = {"tickvals": [spread.low]} if spike else {"nticks": 4}
+            axes[f"xaxis{x_id[1:]}"] = style.axis(
+                f"{row_name}: {title}", domain=across, anchor=y_id, showgrid=False, zeroline=False, tickangle=0, **ticks
+            )
+            axes[f"yaxis{y_id[1:]}"] = style.axis(
+                "%", (0, 1.05 * y.max(initial=1)), domain=up, anchor=x_id, nticks=3
+            )
+            notes.append(
+                style.note(caption(spread), across[0], up[1], xanchor="left", yanchor="bottom", font={"size": 11})
+            )
+    height = ROW_HEIGHT * len(rows) + 10
+    return style.figure(traces, margin=(44, 16, 4, 6), height=height, showlegend=False, annotations=notes, **axes)
+
+
+def ridge_figure(
+    spreads: Sequence[Spread], names: Sequence[str], titles: tuple[str, str], colour: str
+) -> Figure:
+    """One ridge for each distribution, from the top down, each scaled to its own peak."""
+    traces = []
+    for index, spread in enumerate(spreads):
+        x, y = _outline(spread)
+        ridge = _shape(x, 0.92 * y / y.max(initial=1e-9) - index, colour, spread.low == spread.high)
+        ridge["hovertemplate"] = f"{caption(spread)}<extra>{names[index]}</extra>"
+        traces.append(style.painted(ridge, f"ridge{index}"))
+    ends = [abs(edge) for spread in spreads for edge in spread.edges if spread.counts is not None]
+    reach = 1.02 * style.round_up(max(ends, default=1), (1, 2, 5, 10))
+    signed = any(spread.low < 0 for spread in spreads)
+    flags = ["*" * bool(spread.beyond or spread.non_finite) for spread in spreads]
+    starred = _(" (* some values are off the axis or not finite)") * any(flags)
+    return style.figure(
+        traces,
+        margin=(56, 16, 6, 38),
+        showlegend=False,
+        xaxis=style.axis(titles[0] + starred, (-reach if signed else -0.02 * reach, reach)),
+        yaxis=style.axis(
+            titles[1],
+            (0.9 - len(spreads), 1),
+            tickvals=[-index for index in range(len(spreads))],
+            ticktext=[name + flag for name, flag in zip(names, flags, strict=True)],
+            zeroline=False,
+        ),
+    )

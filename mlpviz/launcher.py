@@ -1,0 +1,26 @@
+"""Starts the Streamlit app, from a checkout or from an installed wheel."""
+
+import socket
+from pathlib import Path
+
+from mlpviz.text import InputError
+
+
+def app_script() -> Path:
+    package = Path(__file__).parent
+    installed = package / "site" / "app.py"
+    return installed if installed.exists() else package.parent / "app.py"
+
+
+def launch(host: str, port: int | None) -> None:
+    """Without a port, Streamlit takes the first free one from 8501."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port or 0), family=family).close()
+    except (OSError, OverflowError) as error:
+        address = f"{host}:{port}" if port else host
+        raise InputError("Cannot listen on {address}: {why}", address=address, why=error) from None
+    from streamlit.web.cli import main as streamlit
+
+    options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
+    streamlit(["run", str(app_script()), *options], prog_name="mlpviz")

@@ -1,0 +1,1 @@
+"""The forward pass, and the tables of activations, initializers, losses and optimizers."""

@@ -1,0 +1,17 @@
+"""Messages, their translations, and how numbers are written."""
+
+from mlpviz.text.messages import LANGUAGES, InputError, Message, _, language, quoted
+from mlpviz.text.numbers import exact, percent, short, subscript
+
+__all__ = [
+    "LANGUAGES",
+    "InputError",
+    "Message",
+    "_",
+    "exact",
+    "language",
+    "percent",
+    "quoted",
+    "short",
+    "subscript",
+]

@@ -1,0 +1,63 @@
+"""Text that is translated when it is shown, in the language of whoever is looking."""
+
+import gettext
+import io
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+LANGUAGES = {"en": "English"}
+CATALOGUES = Path(__file__).with_name("locale")
+
+# Visitors share a process, so the language belongs to the thread that draws a page.
+language: ContextVar[str] = ContextVar("language", default="en")
+
+
+@cache
+def _translations(code: str) -> gettext.NullTranslations:
+    if code == "en":
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()
+    with (CATALOGUES / f"{code}.po").open("rb") as catalogue:
+        mofile.write_mo(compiled, pofile.read_po(catalogue))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)
+
+
+def _(template: str, /, **values: object) -> str:
+    """The template in the current language, with its `{fields}` filled in."""
+    return _translations(language.get()).gettext(template).format(**values)
+
+
+class Message:
+    """A template and its values. `str()` translates it, so it is safe to share and cache."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self.template = template
+        self.values = values
+
+    def __str__(self) -> str:
+        return _(self.template, **self.values)
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
+class InputError(ValueError):
+    """A link, field or file that cannot be used. `keys` names the link keys at fault, if any."""
+
+    def __init__(self, template: str, /, *, keys: tuple[str, ...] = (), **values: object) -> None:
+        super().__init__(template)
+        self.message = Message(template, **values)
+        self.keys = keys
+
+    def __str__(self) -> str:
+        return f"{self.keys[0]}: {self.message}" if self.keys else str(self.message)
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """A user's text as a message quotes it: one short line of printable characters."""
+    line = "".join(char if char.isprintable() else " " for char in text[: most + 1])
+    return f"“{line[:most]}…”" if len(line) > most else f"“{line}”"

@@ -1,0 +1,179 @@
+"""A run: an experiment on a device, and any step of it on demand.
+
+Only jobs change a run, and the queue runs one job at a time.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+from mlpviz.experiment import limits
+from mlpviz.experiment.edits import Position
+from mlpviz.experiment.settings import Experiment
+from mlpviz.network.parameters import Layer
+from mlpviz.training.examples import Examples, Scores, examples_of, fixed_sample, score
+from mlpviz.training.history import Checkpoints, Curve
+from mlpviz.training.jobs import Job
+from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
+from mlpviz.training.trainer import Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A run at one step. Looking at it changes nothing."""
+
+    run: "Run"
+    snapshot: Snapshot
+    layers: list[Layer]
+    scores: Scores
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.run.experiment
+
+    @property
+    def step(self) -> int:
+        return self.snapshot.step
+
+    @property
+    def position(self) -> Position:
+        return self.experiment.calendar.position(self.step)
+
+
+class Run:
+    """`curve` holds the scores by epoch. `last_step` is where a run that cannot go on ends.
+
+    A `parent` that differs only in its edits hands on the past that the two share.
+    """
+
+    def __init__(self, experiment: Experiment, device: str = "cpu", parent: "Run | None" = None) -> None:
+        self.experiment, self.device = experiment, device
+        self._parent: Run | None = parent and (parent._parent or parent)
+        self.curve = Curve()
+        self.last_step: int | None = 0 if experiment.why_untrainable else None
+        self.diverged = False
+        self._checkpoints = Checkpoints(limits.checkpoint_count(experiment))
+        # Any snapshot that somebody still holds is a place to start from, at no cost.
+        self._held: WeakValueDictionary[int, Snapshot] = WeakValueDictionary()
+        self.finite_epochs = -1
+        self._latest_scores: tuple[int, Scores] | None = None
+        self._idle_trainer: Trainer | None = None
+
+    @cached_property
+    def train(self) -> Examples:
+        return examples_of(self.experiment, self.experiment.dataset.train, self.device)
+
+    @cached_property
+    def test(self) -> Examples:
+        return examples_of(self.experiment, self.experiment.dataset.test, self.device)
+
+    @cached_property
+    def sample(self) -> Examples:
+        """The training rows that statistics are measured on."""
+        most = limits.sample_rows(self.experiment.architecture)
+        return self.train if len(self.train) <= most else self.train[fixed_sample(len(self.train), most)]
+
+    def seek(self, step: int) -> Job[Moment]:
+        """The run at `step`, or at its last finite epoch if it diverges before."""
+        if parent := self._parent:
+            self._parent = None
+            self._inherit(parent)
+        if self.finite_epochs < 0:
+            yield from self._begin()
+        while True:
+            step = step if self.last_step is None else min(step, self.last_step)
+            snapshot = self._nearest(step)
+            if snapshot.step < step:
+                snapshot = yield from self._train_from(snapshot, step)
+            if snapshot.step == step:
+                layers = layers_at(self.experiment, snapshot)
+                scores = yield from self._score(step, layers)
+                if step in (0, self.last_step) or _is_finite(scores):
+                    self._held[step] = snapshot
+                    return Moment(self, snapshot, layers, scores)
+                self._diverge(step)
+
+    def _inherit(self, other: "Run") -> None:
+        mine, theirs = self.experiment, other.experiment
+        same = other.device == self.device and replace(mine, edits=()) == replace(theirs, edits=())
+        if not same or other.finite_epochs < 0:
+            return
+        fork = min((edit.step for edit in set(mine.edits) ^ set(theirs.edits)), default=0)
+        self.train, self.test = other.train, other.test
+        if fork == 0:
+            self._held[0] = other._checkpoints.latest(0)
+            return
+        # Snapshots precede their step's edits, so the fork's is shared, but its scores are not.
+        epochs = min(mine.calendar.position(fork - 1).epoch, other.finite_epochs)
+        self.curve, self._checkpoints = other.curve.until(epochs), other._checkpoints.until(epochs)
+        self._held.update({step: held for step, held in other._held.items() if step <= fork})
+        self.finite_epochs = epochs
+
+    def _begin(self) -> Job[None]:
+        snapshot = self._held.get(0) or first_snapshot(self.experiment).to(self.device)
+        yield None
+        scores = yield from self._score(0, layers_at(self.experiment, snapshot))
+        if self.finite_epochs < 0:
+            self._checkpoints.record(0, snapshot)
+            self.curve.record(0, scores)
+            self.finite_epochs = 0
+            if not _is_finite(scores):
+                self.last_step = 0
+
+    def _nearest(self, step: int) -> Snapshot:
+        """The latest start at or before `step` from which no epoch would go unrecorded."""
+        step = min(step, self.experiment.calendar.step_at(self.finite_epochs + 1))
+        best = self._checkpoints.latest(self.experiment.calendar.position(step).epoch)
+        held = (snapshot for snapshot in self._held.values() if snapshot.step <= step)
+        return max([best, *held], key=lambda snapshot: snapshot.step)
+
+    def _train_from(self, start: Snapshot, step: int) -> Job[Snapshot]:
+        """Returns `start` again if the run diverges on the way."""
+        calendar = self.experiment.calendar
+        trainer, self._idle_trainer = self._idle_trainer, None
+        if trainer is None:
+            trainer = Trainer(self.experiment, self.train, start)
+        elif trainer.step != start.step:
+            trainer.load(start)
+        while True:
+            epoch, steps, _ = calendar.position(trainer.step)
+            new_epoch = steps == 0 and epoch > self.finite_epochs
+            if new_epoch and not (yield from self._record(epoch, trainer)):
+                return start
+            if trainer.step == step:
+                break
+            for _ in range(min(step, calendar.step_at(epoch + 1)) - trainer.step):
+                trainer.take_step()
+                yield (trainer.step - start.step) / (step - start.step)
+        self._idle_trainer = trainer
+        return trainer.snapshot()
+
+    def _record(self, epoch: int, trainer: Trainer) -> Job[bool]:
+        """Whether the run is still finite at the end of this new epoch."""
+        scores = yield from self._score(trainer.step, trainer.layers)
+        if not (_is_finite(scores) and trainer.is_finite()):
+            self._diverge(trainer.step)
+            return False
+        if epoch > self.finite_epochs:  # another job may have passed while this one scored
+            self.curve.record(epoch, scores)
+            if self._checkpoints.wants(epoch):
+                self._checkpoints.record(epoch, trainer.snapshot())
+            self.finite_epochs = epoch
+        return True
+
+    def _diverge(self, step: int) -> None:
+        calendar = self.experiment.calendar
+        self.last_step = calendar.step_at(calendar.position(step - 1).epoch)
+        self.diverged = True
+
+    def _score(self, step: int, layers: list[Layer]) -> Job[Scores]:
+        if self._latest_scores and self._latest_scores[0] == step:
+            return self._latest_scores[1]
+        (scores,) = yield from score(layers, self.experiment.objective, self.train, self.test)
+        self._latest_scores = (step, scores)
+        return scores
+
+
+def _is_finite(scores: Scores) -> bool:
+    return scores.train_loss is None or math.isfinite(scores.train_loss)

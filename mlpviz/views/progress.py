@@ -1,0 +1,45 @@
+"""How a run has gone: its curves, and its confusion matrix."""
+
+import numpy as np
+import torch
+
+from mlpviz.analysis.plane import outputs_for
+from mlpviz.experiment.edits import Edit
+from mlpviz.figures import boundary, curves
+from mlpviz.figures.style import Figure
+from mlpviz.text import _, short
+from mlpviz.training.jobs import Job
+from mlpviz.training.run import Moment
+
+
+def edit_label(edit: Edit) -> str:
+    place = ".".join(str(index + 1) for index in edit.place)
+    if edit.kind == "mute":
+        return _("silence {place}", place=place) if edit.value else _("restore {place}", place=place)
+    return f"{edit.kind}{place and ' '}{place} = {short(edit.value, 3)}"
+
+
+def curve_figures(moment: Moment, last_step: int) -> dict[str, Figure]:
+    """Loss, and accuracy where there are classes, from the start to `last_step`."""
+    experiment, calendar = moment.experiment, moment.experiment.calendar
+    curve = moment.run.curve.until(calendar.position(max(last_step, moment.step)).epoch)
+    if (now := calendar.epochs(moment.step)) > curve.epochs[-1]:
+        curve.epochs.append(now)  # type: ignore[arg-type]
+        curve.scores.append(moment.scores)
+    epochs = np.array(curve.epochs, dtype=np.float32)
+    scores = np.array(curve.scores, dtype=np.float64).T.astype(np.float32)
+    edits = [(calendar.epochs(edit.step), edit_label(edit)) for edit in experiment.edits]
+    figures = {"loss": curves.loss_figure(epochs, scores[0], scores[1], edits)}
+    if experiment.dataset.classes:
+        figures["accuracy"] = curves.accuracy_figure(epochs, scores[2], scores[3])
+    return figures
+
+
+def confusion_figure(moment: Moment) -> Job[Figure]:
+    """On the test rows where there are any."""
+    run, dataset = moment.run, moment.experiment.dataset
+    examples, name = (run.test, _("test rows")) if len(run.test) else (run.train, _("training rows"))
+    assert examples.labels is not None
+    predicted = moment.experiment.objective.predict((yield from outputs_for(moment.layers, examples.inputs)))
+    cells = torch.bincount(examples.labels * dataset.classes + predicted, minlength=dataset.classes**2)
+    return boundary.confusion_figure(cells.view(dataset.classes, -1).cpu().numpy(), dataset.raw.class_names, name)
