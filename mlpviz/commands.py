@@ -77,7 +77,9 @@ def _described(summary: dict[str, Any]) -> str:
             lines.append(f"{title} loss {short(loss)}{ending}")
     lines += ["", "Outputs for the first rows:"]
     for row in summary["outputs"]:
-        lines.append("  " + "  ".join(short(value, 6) for value in row[:8]) + "  ..." * (len(row) > 8))
+        lines.append(
+            "  " + "  ".join(short(value, 6) for value in row[:8]) + "  ..." * (len(row) > 8)
+        )
     numbers = ("weight_mean", "weight_std", "bias_mean", "activation_std", "delta_std")
     heading = ["layer", "shape", "activation", *numbers, "saturated", "dead"]
     rows = [
@@ -86,6 +88,11 @@ def _described(summary: dict[str, Any]) -> str:
         + [percent(layer["saturated"]), percent(layer["dead"])]
         for number, layer in enumerate(summary["layers"], start=1)
     ]
-    lines += ["", f"Layers, on {data['measured_rows']:,} training rows:", *_table([heading, *rows]), ""]
+    lines += [
+        "",
+        f"Layers, on {data['measured_rows']:,} training rows:",
+        *_table([heading, *rows]),
+        "",
+    ]
     findings = [f"{finding['kind']}: {finding['text']}" for finding in summary["findings"]]
     return "\n".join(lines + (findings or ["No findings."]))

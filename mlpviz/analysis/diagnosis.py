@@ -29,7 +29,9 @@ class Diagnosis:
     @property
     def update_ratios(self) -> list[float]:
         pairs = zip(self.updates, self.report.layers, strict=False)
-        return [update / layer.weights.rms if layer.weights.rms else math.nan for update, layer in pairs]
+        return [
+            update / layer.weights.rms if layer.weights.rms else math.nan for update, layer in pairs
+        ]
 
 
 def diagnose(moment: Moment) -> Job[Diagnosis]:
@@ -66,7 +68,9 @@ def _divergence(moment: Moment) -> Job[Finding]:
     while trainer.step < end and trainer.is_finite():
         trainer.take_step()
         yield None
-    sizes = [layer.weight.abs().max().nan_to_num(math.inf, math.inf).item() for layer in trainer.layers]
+    sizes = [
+        layer.weight.abs().max().nan_to_num(math.inf, math.inf).item() for layer in trainer.layers
+    ]
     layer = sizes.index(max(sizes)) + 1
     edited = any(edit.place and abs(edit.value) > 1e3 for edit in experiment.edits)
     lr = short(experiment.setting_at("lr", trainer.step))
@@ -75,7 +79,9 @@ def _divergence(moment: Moment) -> Job[Finding]:
     elif max(layer.weight.abs().max() for layer in moment.layers) > 1e3 and moment.step == 0:
         cause = Message("The likely cause is starting weights that are far too large.")
     else:
-        cause = Message("The likely cause: a learning rate of {lr} overshoots more each step.", lr=lr)
+        cause = Message(
+            "The likely cause: a learning rate of {lr} overshoots more each step.", lr=lr
+        )
     text = Message(
         "By step {step:,} the numbers overflowed, worst in layer {layer}'s weights. "
         "This is epoch {epoch:,}, the last finite one. {cause}",
@@ -99,7 +105,9 @@ def _bouncing(moment: Moment, report: Report) -> Finding | None:
         return None
     recent, guessing = losses[1:][-_RECENT_POINTS:], report.guessing_loss
     rises = any(late > 1.05 * early for early, late in zip(recent, recent[1:], strict=False))
-    worse_than_guessing = median(recent) > 1.2 * guessing and (rises or recent[-1] > 1.2 * losses[0])
+    worse_than_guessing = median(recent) > 1.2 * guessing and (
+        rises or recent[-1] > 1.2 * losses[0]
+    )
     relapsed = rises and median(recent) > 2 * min(losses) + 0.25 * guessing
     if not (worse_than_guessing or relapsed):
         return None
@@ -117,7 +125,9 @@ def _bouncing(moment: Moment, report: Report) -> Finding | None:
 def _leaping(report: Report, updates: list[float]) -> Finding | None:
     """One step moves a layer by more than its weights' size, and more than they ought to be."""
     for layer, update in zip(report.layers, updates, strict=False):
-        if update > 2 * max(layer.weights.rms, 1 / math.sqrt(layer.inputs)) and not has_learned(report):
+        if update > 2 * max(layer.weights.rms, 1 / math.sqrt(layer.inputs)) and not has_learned(
+            report
+        ):
             text = Message(
                 "The next step changes layer {layer}'s weights by about {update}, though they are "
                 "only about {size} in size. One step wipes out what was there.",
@@ -144,7 +154,9 @@ def _overfitting(moment: Moment, report: Report) -> Finding | None:
     train_then, test_then = moment.run.curve.until(epoch).scores[-1][:2]
     if train_then is None or test_then is None or not report.guessing_loss:
         return None
-    if train < train_then and test > max(1.5 * train, 1.25 * test_then + 0.15 * report.guessing_loss):
+    if train < train_then and test > max(
+        1.5 * train, 1.25 * test_then + 0.15 * report.guessing_loss
+    ):
         text = Message(
             "Since epoch {epoch:,} the training loss has fallen to {train} while the test loss has "
             "risen from {best} to {test}. The network is learning the training rows by heart.",

@@ -174,7 +174,9 @@ def _vanishing(report: Report) -> Iterator[Finding]:
     first, last, limit = report.hidden[0], report.hidden[-1], drift_limit(report)
     early, late = first.pre_activations.rms, last.pre_activations.rms
     # A dead layer or a step stops a signal outright, and is a finding of its own.
-    if any(layer.dead == 1 or not ACTIVATIONS[layer.activation].trainable for layer in report.layers):
+    if any(
+        layer.dead == 1 or not ACTIVATIONS[layer.activation].trainable for layer in report.layers
+    ):
         return
     if early > 3 * limit * late and late < 0.1:
         text = Message(

@@ -46,7 +46,9 @@ def _shortened(text: str) -> str:
 
 
 def _swapped(experiment: Experiment, swaps: dict[str, str]) -> tuple[str, ...]:
-    return tuple(swaps.get(name, name) for name in per_layer(experiment.act, len(experiment.hidden)))
+    return tuple(
+        swaps.get(name, name) for name in per_layer(experiment.act, len(experiment.hidden))
+    )
 
 
 def _suited(experiment: Experiment, swaps: dict[str, str] | None = None) -> Changes:
@@ -74,7 +76,9 @@ def _fresh_weights(moment: Moment, diagnosis: Diagnosis) -> Changes:
 
 def _steeper(moment: Moment, diagnosis: Diagnosis) -> Changes:
     # A sigmoid's slope is at most 1/4, which no initializer makes up for in a stack.
-    return _suited(moment.experiment, {"sigmoid": "tanh", "softplus": "relu"}) | _calmer(moment, diagnosis)
+    return _suited(moment.experiment, {"sigmoid": "tanh", "softplus": "relu"}) | _calmer(
+        moment, diagnosis
+    )
 
 
 def _slower(moment: Moment, diagnosis: Diagnosis) -> Changes:

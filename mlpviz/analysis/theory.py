@@ -29,7 +29,9 @@ class Prediction:
 
 def predict_spread(experiment: Experiment, inputs: Tensor) -> Prediction:
     if experiment.weights or any(edit.step == 0 and edit.place for edit in experiment.edits):
-        return Prediction([], [], Message("These weights were given, not drawn, so theory is silent."))
+        return Prediction(
+            [], [], Message("These weights were given, not drawn, so theory is silent.")
+        )
     if not len(inputs):
         return Prediction([], [])
     architecture = experiment.architecture

@@ -41,11 +41,15 @@ def trace(
     twins, _ = differentiable(layers)
     if batch_statistics:
         twins = [
-            replace(twin, running=twin.running and (twin.running[0].clone(), twin.running[1].clone()))
+            replace(
+                twin, running=twin.running and (twin.running[0].clone(), twin.running[1].clone())
+            )
             for twin in twins
         ]
     passed = []
-    for signal in signals(twins, examples.inputs, training=batch_statistics, dropout_masks=dropout_masks):
+    for signal in signals(
+        twins, examples.inputs, training=batch_statistics, dropout_masks=dropout_masks
+    ):
         passed.append(signal)
         yield None
     gradients = None

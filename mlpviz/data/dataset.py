@@ -152,7 +152,9 @@ _in_use: WeakValueDictionary[DataSettings, Dataset] = WeakValueDictionary()
 
 
 def load_dataset(settings: DataSettings) -> Dataset:
-    key = DataSettings(**{field.name: getattr(settings, field.name) for field in fields(DataSettings)})
+    key = DataSettings(
+        **{field.name: getattr(settings, field.name) for field in fields(DataSettings)}
+    )
     dataset = _in_use.get(key)
     if dataset is None:
         dataset = _in_use[key] = _build(key)

@@ -46,7 +46,9 @@ class Calendar:
         self._stretches = [_Stretch(0, Position(0, 0, 0), batch)]
         for edit in edits:
             if edit.kind == "batch":
-                self._stretches.append(_Stretch(edit.step, self.position(edit.step), int(edit.value)))
+                self._stretches.append(
+                    _Stretch(edit.step, self.position(edit.step), int(edit.value))
+                )
 
     def position(self, step: int) -> Position:
         stretch = self._stretches[bisect_right(self._stretches, step, key=lambda s: s.step) - 1]

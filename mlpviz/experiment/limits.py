@@ -38,17 +38,19 @@ def checkpoint_count(experiment: Experiment) -> int:
 
 def sample_rows(architecture: Architecture) -> int:
     """How many rows statistics use: fewer for large networks, so that a page stays quick."""
-    affordable = min(800_000_000 // architecture.parameter_count, 4_100_000 // sum(architecture.widths))
+    affordable = min(
+        800_000_000 // architecture.parameter_count, 4_100_000 // sum(architecture.widths)
+    )
     return min(MOST_SAMPLE_ROWS, max(100, affordable // 50 * 50))
 
 
 def estimated_bytes(experiment: Experiment) -> int:
     """The most that a run takes while it trains and is measured."""
     architecture, dataset = experiment.architecture, experiment.dataset
-    largest_batch = max([experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")])
-    rows_at_once = min(
-        len(dataset.train), max(int(largest_batch), sample_rows(architecture))
+    largest_batch = max(
+        [experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")]
     )
+    rows_at_once = min(len(dataset.train), max(int(largest_batch), sample_rows(architecture)))
     data = len(dataset.raw.rows) * (dataset.columns + 2 * architecture.widths[0])
     gradients = 2 * architecture.parameter_count
     activations = 4 * rows_at_once * sum(architecture.widths)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlencode
 
-from mlpviz.experiment.keys import KEYS, Key, read_key
+from mlpviz.experiment.keys import KEYS, Key, read_key, write_widths
 from mlpviz.experiment.limits import MOST_LINK_CHARACTERS
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import FIRST_SCREEN, as_text, revise, unused_keys
 from mlpviz.experiment.settings import Experiment
-from mlpviz.experiment.values import choice
+from mlpviz.experiment.values import choice, cleaned
 from mlpviz.experiment.view import VIEW_KEYS, View
 from mlpviz.text import InputError, Message, quoted
 
@@ -25,7 +25,6 @@ class Link:
 
     experiment: Experiment = FIRST_SCREEN
     view: View = field(default_factory=View)
-    preset: str = ""
     errors: list[InputError] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
 
@@ -56,22 +55,22 @@ def read_link(text: str) -> Link:
 
 def read_keys(keys: Mapping[str, str]) -> Link:
     link = Link()
+    if (preset := cleaned(keys.get("preset", ""))) in PRESETS:
+        link = read_link(PRESETS[preset].link)
     for name, text in keys.items():
         try:
             if name in VIEW_KEYS:
                 link.view = replace(link.view, **{name: read_key(name, text, VIEW_KEYS)})
             elif name in _HEAD_KEYS:
-                value = read_key(name, text, _HEAD_KEYS)
-                link.preset = value if name == "preset" else link.preset
+                read_key(name, text, _HEAD_KEYS)
             elif name not in KEYS and name not in _STREAMLIT_KEYS:
                 link.notes.append(
                     Message("The link key {key} is unknown and has no effect.", key=quoted(name))
                 )
         except InputError as error:
             link.errors.append(error)
-    base = preset_experiment(link.preset) if link.preset else FIRST_SCREEN
     given = {name: text for name, text in keys.items() if name in KEYS}
-    link.experiment = _revise_leniently(base, given, link.errors)
+    link.experiment = _revise_leniently(link.experiment, given, link.errors)
     link.notes += [
         Message("The link key {key} has no effect on this data.", key=quoted(name))
         for name in given
@@ -80,7 +79,9 @@ def read_keys(keys: Mapping[str, str]) -> Link:
     return link
 
 
-def _revise_leniently(base: Experiment, given: dict[str, str], errors: list[InputError]) -> Experiment:
+def _revise_leniently(
+    base: Experiment, given: dict[str, str], errors: list[InputError]
+) -> Experiment:
     """Drops from `given` each key that is refused, and adds its error to `errors`."""
     while given:
         try:
@@ -90,10 +91,6 @@ def _revise_leniently(base: Experiment, given: dict[str, str], errors: list[Inpu
             if given.pop(error.keys[0], None) is None:
                 break
     return base
-
-
-def preset_experiment(name: str) -> Experiment:
-    return revise(FIRST_SCREEN, split_query(PRESETS[name].link))
 
 
 def link_keys(experiment: Experiment, view: View | None = None) -> dict[str, str]:
@@ -108,3 +105,15 @@ def link_keys(experiment: Experiment, view: View | None = None) -> dict[str, str
 def write_link(experiment: Experiment, view: View | None = None) -> str:
     """The query string, without its question mark."""
     return urlencode(link_keys(experiment, view), safe=",:;/")
+
+
+def published_stds(experiment: Experiment) -> tuple[float, ...]:
+    """A source's activation stds, if this is the preset that reproduces it, from any seed."""
+    for preset in PRESETS.values():
+        # Comparing the widths first spares making the preset's data.
+        if preset.published and split_query(preset.link)["hidden"] == write_widths(
+            experiment.hidden
+        ):
+            if replace(read_link(preset.link).experiment, seed=experiment.seed) == experiment:
+                return preset.published
+    return ()

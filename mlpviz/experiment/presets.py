@@ -17,7 +17,7 @@ class Preset:
 
 
 _DENSE = "data=typed&rows=1.1,1.8;1.2,1.7&hidden=&out=identity"
-_DEEP = "data=normal&points=1000&classes=10&train=1&bias=0&lr=0.003&batch=64"
+_DEEP = "data=normal&points=1000&classes=10&train=1&bias=0&lr=0.003&batch=64&view=depth"
 
 PRESETS = {
     "dense": Preset(
@@ -37,7 +37,8 @@ PRESETS = {
         Message("XOR from gates"),
         Message("XOR = AND(NAND, OR), with one step neuron for each gate."),
         "gates",
-        "data=gate-xor&hidden=2&act=step&out=step&weights=-10,-10,15;10,10,-5/10,10,-15",
+        "data=gate-xor&hidden=2&act=step&out=step&weights=-10,-10,15;10,10,-5/10,10,-15"
+        "&gate=circuit",
     ),
     "three-class": Preset(
         Message("Three classes"),
@@ -81,15 +82,20 @@ PRESETS = {
     ),
     "glorot": Preset(
         Message("Glorot and Bengio"),
-        Message("Five tanh layers of 1,000 with the U(±1/√n) weights that their paper improves on."),
+        Message(
+            "Five tanh layers of 1,000 with the U(±1/√n) weights that their paper improves on."
+        ),
         "layers",
         f"{_DEEP}&inputs=1000&hidden=1000x5&act=tanh&init=pytorch",
     ),
     "he-30": Preset(
         Message("He at 30 layers"),
-        Message("Thirty ReLU layers learn the digits from He's weights. From Xavier's they do not."),
+        Message(
+            "Thirty ReLU layers learn the digits from He's weights. From Xavier's they do not."
+        ),
         "layers",
-        "data=digits&train=0.8&hidden=64x30&act=relu&init=he_normal&opt=momentum&lr=0.003&batch=64",
+        "data=digits&train=0.8&hidden=64x30&act=relu&init=he_normal&opt=momentum&lr=0.003&batch=64"
+        "&view=depth",
     ),
     "selu-100": Preset(
         Message("SELU at 100 layers"),

@@ -55,7 +55,9 @@ def unused_keys(base: Experiment, given: Mapping[str, Any]) -> frozenset[str]:
     return SOURCE_KEYS - set(SOURCES[given.get("data", base.data)].uses)
 
 
-def _data_followers(base: Experiment, given: Mapping[str, Any], changed: set[str]) -> dict[str, Any]:
+def _data_followers(
+    base: Experiment, given: Mapping[str, Any], changed: set[str]
+) -> dict[str, Any]:
     old, new = SOURCES[base.data], SOURCES[given.get("data", base.data)]
     usual = {"task": new.task, "train": new.train}
     settings = {key: usual.get(key, getattr(FIRST_SCREEN, key)) for key in unused_keys(base, given)}

@@ -102,3 +102,8 @@ class Experiment(DataSettings):
         """The (layer, neuron) pairs that are silenced at `step`."""
         latest = {e.place: e.value for e in self.edits if e.kind == "mute" and e.step <= step}
         return {place for place, muted in latest.items() if muted}
+
+    def dropout_module_at(self, step: int) -> float | None:
+        """The share at `step` if the run ever uses dropout, which then has modules of its own."""
+        ever = self.dropout or any(edit.kind == "dropout" for edit in self.edits)
+        return self.setting_at("dropout", step) if ever else None

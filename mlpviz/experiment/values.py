@@ -46,7 +46,9 @@ def real(low: float = -LARGEST, high: float = LARGEST, *, above: bool = False) -
             value = math.nan
         limits = {"text": quoted(text), "low": exact(low), "high": exact(high)}
         if above and not low < value <= high:
-            raise InputError("{text} is not a number above {low} and up to {high}.", keys=(), **limits)
+            raise InputError(
+                "{text} is not a number above {low} and up to {high}.", keys=(), **limits
+            )
         if not low <= value <= high:
             raise InputError("{text} is not a number from {low} to {high}.", keys=(), **limits)
         return value
@@ -98,7 +100,8 @@ def widths(text: str) -> tuple[int, ...]:
             )
         if len(layers) + count > MOST_HIDDEN_LAYERS:
             raise InputError(
-                "That is more than {most} hidden layers, which is the most.", most=MOST_HIDDEN_LAYERS
+                "That is more than {most} hidden layers, which is the most.",
+                most=MOST_HIDDEN_LAYERS,
             )
         layers += [width] * count
     return tuple(layers)

@@ -1,11 +1,12 @@
-"""The link keys that say where a run is opened and how it is shown. None changes a number."""
+"""The link keys that say where a run is opened and how it is shown, and the Gates page's own."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mlpviz.data.settings import Matrix
 from mlpviz.experiment.keys import Key
 from mlpviz.experiment.limits import MOST_EPOCHS
-from mlpviz.experiment.values import choice, items, real, whole
+from mlpviz.experiment.values import choice, items, matrix, real, whole, write_matrix
 from mlpviz.text import LANGUAGES, InputError, Message, exact, quoted
 
 
@@ -46,10 +47,31 @@ def _read_stop(text: str) -> Stop:
             case ["loss", number]:
                 stop = stop._replace(loss=real(0, above=True)(number))
             case _:
-                raise InputError(
-                    "{text} is not never, epoch:N or loss:X.", text=quoted(item)
-                )
+                raise InputError("{text} is not never, epoch:N or loss:X.", text=quoted(item))
     return stop
+
+
+LAYERS_VIEWS = (
+    "overview",
+    "depth",
+    "epochs",
+    "initializers",
+    "matrices",
+    "outputs",
+    "curves",
+    "parameters",
+)
+GATES = ("and", "or", "nand", "xor")
+MOST_GATE_WEIGHT = 30.0
+
+
+def _read_gate_weights(text: str) -> Matrix:
+    rows = matrix(text)
+    if [len(row) for row in rows] != [3] * 4 or max(
+        abs(w) for row in rows for w in row
+    ) > MOST_GATE_WEIGHT:
+        raise InputError("Give two weights and a bias, from -30 to 30, for AND, OR, NAND and XOR.")
+    return rows
 
 
 @dataclass(frozen=True)
@@ -59,6 +81,10 @@ class View:
     speed: str = "normal"
     stop: Stop = Stop(epoch=2000, loss=0.001)
     lang: str = ""
+    view: str = "overview"
+    gate: str = "and"
+    gate_act: str = "step"
+    gate_weights: Matrix = ((10, 10, -15), (10, 10, -5), (-10, -10, 15), (10, 10, -5))
 
 
 VIEW_KEYS = {
@@ -67,4 +93,8 @@ VIEW_KEYS = {
     "speed": Key(choice(SPEEDS)),
     "stop": Key(_read_stop),
     "lang": Key(choice(LANGUAGES)),
+    "view": Key(choice(LAYERS_VIEWS)),
+    "gate": Key(choice((*GATES, "circuit"))),
+    "gate_act": Key(choice(("step", "sigmoid"))),
+    "gate_weights": Key(_read_gate_weights, write_matrix),
 }

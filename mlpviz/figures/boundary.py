@@ -74,7 +74,11 @@ def point_traces(points: Points, value_span: tuple[float, float] | None = None) 
 
 
 def mistake_trace(xy: Floats, among: int) -> Trace:
-    marker = {"symbol": "circle-open", "size": point_size(among) * 1.75, "color": style.faded(style.RED, 0.8)}
+    marker = {
+        "symbol": "circle-open",
+        "size": point_size(among) * 1.75,
+        "color": style.faded(style.RED, 0.8),
+    }
     marks = _marks(xy, _("wrong"), marker | {"line": {"width": 1.1}}, hoverinfo="skip")
     return painted(marks | {"hovertemplate": None}, "mistakes")
 
@@ -96,7 +100,13 @@ def _class_bands(classes: int, hard: bool) -> Scale:
 
 
 def field_traces(
-    field: Field, classes: int, value_span: tuple[float, float], *, hard: bool, sharp: bool, name: str
+    field: Field,
+    classes: int,
+    value_span: tuple[float, float],
+    *,
+    hard: bool,
+    sharp: bool,
+    name: str,
 ) -> list[Trace]:
     """A `sharp` field holds the true numbers; otherwise it is bytes, which only paint."""
     z, (low, high), scale = field.values, value_span, _value_scale(value_span, _FIELD_OPACITY)
@@ -114,7 +124,9 @@ def field_traces(
         return [painted(heatmap, "field")]
     shown = "z" if field.winners is None else "customdata"
     heatmap |= {"z": z.astype(np.float32), "zmin": low, "zmax": high, shown: field.values}
-    heatmap["hovertemplate"] = f"{name} = %{{{shown}:.4~g}}<br>(%{{x:.3~g}}, %{{y:.3~g}})<extra></extra>"
+    heatmap["hovertemplate"] = (
+        f"{name} = %{{{shown}:.4~g}}<br>(%{{x:.3~g}}, %{{y:.3~g}})<extra></extra>"
+    )
     traces = [painted(heatmap, "field")]
     if classes == 2 and np.nanmin(z, initial=1) < 0.5 < np.nanmax(z, initial=0):
         contour = {"type": "contour", **_cells(field), "z": z, "showscale": False}
@@ -125,15 +137,30 @@ def field_traces(
 
 
 def line_trace(x: Floats, y: Floats, colour: str, width: float, name: str = "") -> Trace:
-    hover = {"hovertemplate": f"%{{y:.4~g}}<extra>{name}</extra>"} if name else {"hoverinfo": "skip"}
+    hover = (
+        {"hovertemplate": f"%{{y:.4~g}}<extra>{name}</extra>"} if name else {"hoverinfo": "skip"}
+    )
     line = {"color": colour, "width": width}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "showlegend": False} | hover
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "line": line,
+        "showlegend": False,
+    } | hover
 
 
 def fitted_traces(x: Floats, y: Floats, pieces: Floats) -> list[Trace]:
     """A curve of one input, and under it the piece that each neuron adds."""
     traces = [
-        line_trace(x, piece, style.faded(style.class_colour(index + 2), 0.6), 1, _("neuron {number}", number=index + 1))
+        line_trace(
+            x,
+            piece,
+            style.faded(style.class_colour(index + 2), 0.6),
+            1,
+            _("neuron {number}", number=index + 1),
+        )
         for index, piece in enumerate(pieces)
     ]
     traces.append(line_trace(x, y, style.BLUE, 3, _("output")))

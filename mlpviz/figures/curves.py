@@ -46,7 +46,15 @@ def loss_figure(
         for at in sorted({at for at, _text in edits})
     ]
     labels = [
-        style.note(text, at, 1 - 0.2 * (index % 3), xref="x", xanchor="left", yanchor="top", font={"size": 10})
+        style.note(
+            text,
+            at,
+            1 - 0.2 * (index % 3),
+            xref="x",
+            xanchor="left",
+            yanchor="top",
+            font={"size": 10},
+        )
         for index, (at, text) in enumerate(edits[-_MOST_LABELLED_EDITS:])
     ]
     return style.figure(

@@ -34,7 +34,9 @@ def _heights(count: int) -> list[float]:
     return [1 - (index + 0.5) / count for index in range(count)]
 
 
-def _edges(column: Column, x: int, dimmed: bool) -> tuple[list[Trace], list[tuple[float, float, float]]]:
+def _edges(
+    column: Column, x: int, dimmed: bool
+) -> tuple[list[Trace], list[tuple[float, float, float]]]:
     """The lines into a column, the bias's from a constant 1, and where to write their weights."""
     if column.weights is None or column.biases is None:
         return [], []
@@ -43,19 +45,28 @@ def _edges(column: Column, x: int, dimmed: bool) -> tuple[list[Trace], list[tupl
     places = []
     for neuron, y in enumerate(_heights(len(column.labels))):
         at_work = neuron in column.lit or not dimmed
-        for (from_x, from_y), weight in zip(sources, [*column.weights[neuron], column.biases[neuron]], strict=True):
+        for (from_x, from_y), weight in zip(
+            sources, [*column.weights[neuron], column.biases[neuron]], strict=True
+        ):
             colour = style.ORANGE if weight < 0 else style.BLUE if weight > 0 else style.GREY
             width = 1 + round(2 * float(np.tanh(np.nan_to_num(abs(weight)) / 2)))
             pen = (style.faded(colour, 0.9 if at_work else 0.18), width)
             strokes.setdefault(pen, []).extend([(from_x, from_y), (x, y), (np.nan, np.nan)])
             if at_work:
                 along = 0.5 if dimmed and len(column.lit) == 1 else 0.36
-                places.append((from_x + along * (x - from_x), from_y + along * (y - from_y), weight))
-    lines = [line_trace(*np.array(points).T, colour, width) for (colour, width), points in strokes.items()]
+                places.append(
+                    (from_x + along * (x - from_x), from_y + along * (y - from_y), weight)
+                )
+    lines = [
+        line_trace(*np.array(points).T, colour, width)
+        for (colour, width), points in strokes.items()
+    ]
     return lines, places if len(places) <= _MOST_LABELLED_EDGES else []
 
 
-def _discs(x: Sequence[float], y: Sequence[float], text: Sequence[str], size: int, rims: Sequence[str]) -> Trace:
+def _discs(
+    x: Sequence[float], y: Sequence[float], text: Sequence[str], size: int, rims: Sequence[str]
+) -> Trace:
     return {
         "type": "scatter",
         "mode": "markers+text",
@@ -89,8 +100,11 @@ def diagram_figure(columns: Sequence[Column], height: int = 360) -> Figure:
             for name, y in zip(column.names, heights, strict=False)
             if size > 36
         ]
-        chip = {"bgcolor": "#f4f6fa", "font": {"size": 11, "color": "#1c2330"}}
-        notes += [style.note(short(weight, 3), at_x, at_y, **on_axes, **chip) for at_x, at_y, weight in places]
+        chip = {"bgcolor": "#f4f6fa", "bordercolor": style.GRID, "borderpad": 2, "font": {"size": 11, "color": "#1c2330"}}
+        notes += [
+            style.note(short(weight, 3).replace("-", "−"), at_x, at_y, **on_axes, **chip)
+            for at_x, at_y, weight in places
+        ]
     hidden = {"visible": False, "fixedrange": True}
     return style.figure(
         lines + discs,

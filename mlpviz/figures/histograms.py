@@ -19,7 +19,9 @@ def caption(spread: Spread) -> str:
     if spread.low == spread.high:
         parts.append(_("all {value}", value=short(spread.low)))
     elif spread.counts is not None:
-        parts.append(_("mean {mean}, std {std}", mean=short(spread.mean, 3), std=short(spread.std, 3)))
+        parts.append(
+            _("mean {mean}, std {std}", mean=short(spread.mean, 3), std=short(spread.std, 3))
+        )
     if spread.beyond:
         parts.append(_("{count:,} off the axis", count=spread.beyond))
     if spread.non_finite:
@@ -67,16 +69,31 @@ def histogram_grid(
             up = (top - 0.66 / len(rows), top - 0.17 / len(rows))
             ticks = {"tickvals": [spread.low]} if spike else {"nticks": 4}
             axes[f"xaxis{x_id[1:]}"] = style.axis(
-                f"{row_name}: {title}", domain=across, anchor=y_id, showgrid=False, zeroline=False, tickangle=0, **ticks
+                f"{row_name}: {title}",
+                domain=across,
+                anchor=y_id,
+                showgrid=False,
+                zeroline=False,
+                tickangle=0,
+                **ticks,
             )
             axes[f"yaxis{y_id[1:]}"] = style.axis(
                 "%", (0, 1.05 * y.max(initial=1)), domain=up, anchor=x_id, nticks=3
             )
             notes.append(
-                style.note(caption(spread), across[0], up[1], xanchor="left", yanchor="bottom", font={"size": 11})
+                style.note(
+                    caption(spread),
+                    across[0],
+                    up[1],
+                    xanchor="left",
+                    yanchor="bottom",
+                    font={"size": 11},
+                )
             )
     height = ROW_HEIGHT * len(rows) + 10
-    return style.figure(traces, margin=(44, 16, 4, 6), height=height, showlegend=False, annotations=notes, **axes)
+    return style.figure(
+        traces, margin=(44, 16, 4, 6), height=height, showlegend=False, annotations=notes, **axes
+    )
 
 
 def ridge_figure(

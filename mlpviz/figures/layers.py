@@ -29,7 +29,12 @@ def matrix_figure(matrix: Floats, titles: tuple[str, str, str], height: int = 38
         "zmin": -reach,
         "zmax": reach,
         "colorscale": style.signed_scale(),
-        "colorbar": {"title": {"text": titles[2], "side": "right"}, "thickness": 12, "outlinewidth": 0, "exponentformat": "power"},
+        "colorbar": {
+            "title": {"text": titles[2], "side": "right"},
+            "thickness": 12,
+            "outlinewidth": 0,
+            "exponentformat": "power",
+        },
         "hovertemplate": "[%{y}, %{x}] = %{z:.4~g}<extra></extra>",
     }
     return style.figure(
@@ -66,7 +71,9 @@ def vector_figure(vector: Floats) -> Figure:
     )
 
 
-def bars_figure(values: Floats, names: Sequence[str], titles: tuple[str, str], *, shares: bool) -> Figure:
+def bars_figure(
+    values: Floats, names: Sequence[str], titles: tuple[str, str], *, shares: bool
+) -> Figure:
     bars = {"type": "bar", "x": list(range(len(names))), "y": values}
     bars["marker"] = {"color": [style.ORANGE if value < 0 else style.BLUE for value in values]}
     bars["hovertemplate"] = "%{y:.6~g}<extra></extra>"
@@ -89,7 +96,10 @@ def activation_figure(z: Floats, value: Floats, slope: Floats) -> Figure:
     ]
     lines[1]["line"]["dash"] = "dot"
     return style.figure(
-        lines, height=260, xaxis=style.axis(_("Pre-activation z")), yaxis=style.axis(_("Value and slope"))
+        lines,
+        height=260,
+        xaxis=style.axis(_("Pre-activation z")),
+        yaxis=style.axis(_("Value and slope")),
     )
 
 
@@ -106,7 +116,13 @@ class Series:
 
 def _series_trace(series: Series, log: bool) -> Trace:
     y = np.array(series.values, dtype=float)
-    trace = line_trace(np.arange(1.0, len(y) + 1), np.where(y > 0, y, np.nan) if log else y, series.colour, 2, series.name)
+    trace = line_trace(
+        np.arange(1.0, len(y) + 1),
+        np.where(y > 0, y, np.nan) if log else y,
+        series.colour,
+        2,
+        series.name,
+    )
     trace |= {"name": series.name, "showlegend": True, "cliponaxis": False}
     if series.reference:
         trace["line"] |= {"dash": "dash", "width": 1.5}
@@ -115,15 +131,23 @@ def _series_trace(series: Series, log: bool) -> Trace:
     return trace
 
 
-def depth_figure(series: Sequence[Series], title: str, *, log: bool = True, height: int = 230) -> Figure:
+def depth_figure(
+    series: Sequence[Series], title: str, *, log: bool = True, height: int = 230
+) -> Figure:
     """A log axis spans at least a factor of 100, so that a level line looks level."""
     layers = max(len(one.values) for one in series)
-    values = [value for one in series if not one.reference for value in one.values if value is not None]
+    values = [
+        value for one in series if not one.reference for value in one.values if value is not None
+    ]
     y, notes = style.axis(title, (-2, 102)), []
     if log:
-        powers = [math.log10(v) for one in series for v in one.values if v and 0 < v < math.inf] or [0]
+        powers = [
+            math.log10(v) for one in series for v in one.values if v and 0 < v < math.inf
+        ] or [0]
         margin = max(0.2, 1 - (max(powers) - min(powers)) / 2)
-        y = style.axis(title, (min(powers) - margin, max(powers) + margin), type="log", minexponent=3)
+        y = style.axis(
+            title, (min(powers) - margin, max(powers) + margin), type="log", minexponent=3
+        )
         y |= {"dtick": math.ceil((max(powers) - min(powers) + 2 * margin) / 6)}
         if missing := sum(not 0 < value < math.inf for value in values):
             text = _("Not drawn: {count} that are 0 or not finite", count=missing)

@@ -23,7 +23,18 @@ GREY = "#858b96"
 GRID = "rgba(133,139,150,0.2)"
 CLEAR = "rgba(0,0,0,0)"
 
-_CLASS_COLOURS = (ORANGE, BLUE, GREEN, VIOLET, "#d9b310", "#e86fb4", "#25bcd4", "#a0683c", "#86b82e", GREY)
+_CLASS_COLOURS = (
+    ORANGE,
+    BLUE,
+    GREEN,
+    VIOLET,
+    "#d9b310",
+    "#e86fb4",
+    "#25bcd4",
+    "#a0683c",
+    "#86b82e",
+    GREY,
+)
 _CLASS_SYMBOLS = (
     "circle",
     "diamond",
@@ -72,6 +83,7 @@ def plain(text: str, most: int = 32) -> str:
 
 def round_up(value: float, steps: Sequence[float] = (1, 1.5, 2, 3, 5, 7.5, 10)) -> float:
     """The next round number, so that a live axis changes seldom."""
+    value = float(value)
     if not 1e-300 < value < 1e300:
         return 1.0
     power = 10.0 ** math.floor(math.log10(value))

@@ -88,7 +88,14 @@ def _normalized(layer: Layer, summed: Tensor, training: bool) -> Tensor:
     by_row = summed.movedim(-2, 0)  # every seed's neurons become channels of one batch
     mean, variance = (statistic.flatten().clone() for statistic in layer.running)
     normed = F.batch_norm(
-        by_row.flatten(1), mean, variance, gain.flatten(), shift.flatten(), training, 0.1, NORM_EPSILON
+        by_row.flatten(1),
+        mean,
+        variance,
+        gain.flatten(),
+        shift.flatten(),
+        training,
+        0.1,
+        NORM_EPSILON,
     )
     if training:
         for kept, updated in zip(layer.running, (mean, variance), strict=True):

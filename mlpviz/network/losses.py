@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 
 import torch
 import torch.nn.functional as F
@@ -27,17 +28,24 @@ def _half_mse(output: Signal, targets: Tensor, reduction: str) -> Tensor:
 
 @dataclass(frozen=True)
 class Loss:
-    """One that `reads_logits` takes the output's pre-activations, which is stabler."""
+    """One that `reads_logits` takes the output's pre-activations, which is stabler.
+
+    The others are `weight(outputs)` times a row's sum of squared errors.
+    """
 
     label: Message
     compute: Callable[[Signal, Tensor, str], Tensor]
-    reads_logits: bool = False
+    weight: Callable[[int], Fraction] | None = None
+
+    @property
+    def reads_logits(self) -> bool:
+        return self.weight is None
 
 
 LOSSES = {
-    "cross_entropy": Loss(Message("Cross-entropy"), _cross_entropy, reads_logits=True),
-    "mse": Loss(Message("Mean squared error"), _mse),
-    "half_mse": Loss(Message("Half the squared error"), _half_mse),
+    "cross_entropy": Loss(Message("Cross-entropy"), _cross_entropy),
+    "mse": Loss(Message("Mean squared error"), _mse, lambda outputs: Fraction(1, outputs)),
+    "half_mse": Loss(Message("Half the squared error"), _half_mse, lambda outputs: Fraction(1, 2)),
 }
 
 
@@ -65,7 +73,11 @@ class Objective:
     def per_row(self, output: Signal, encoded: Tensor) -> Tensor:
         """(..., rows)"""
         terms = LOSSES[self.loss].compute(output, encoded, "none")
-        return terms.mean(dim=-1) if terms.shape == output.pre.shape else terms.view(output.pre.shape[:-1])
+        return (
+            terms.mean(dim=-1)
+            if terms.shape == output.pre.shape
+            else terms.view(output.pre.shape[:-1])
+        )
 
     def beliefs(self, output: Signal) -> Tensor:
         """The output from 0 to 1, with the decision at 0.5: probabilities under cross-entropy."""

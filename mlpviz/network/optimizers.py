@@ -28,7 +28,9 @@ def _rmsprop(
     values.addcdiv_(gradient, square.sqrt().add_(1e-8), value=-lr)
 
 
-def _adam(values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int) -> None:
+def _adam(
+    values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int
+) -> None:
     mean = moments[0].lerp_(gradient, 1 - 0.9)
     square = moments[1].mul_(0.999).addcmul_(gradient, gradient, value=1 - 0.999)
     scale = square.sqrt().div_((1 - 0.999**step) ** 0.5).add_(1e-8)

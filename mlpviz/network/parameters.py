@@ -114,6 +114,28 @@ def differentiable(layers: Sequence[Layer]) -> tuple[list[Layer], list[Tensor]]:
     return twins, [*(twin.weight for twin in twins), *affines, *(twin.bias for twin in twins)]
 
 
+def converted(
+    layers: Sequence[Layer], dtype: torch.dtype, device: torch.device | str = "cpu"
+) -> list[Layer]:
+    """Copies that are free to be changed."""
+
+    def copy(tensor: Tensor) -> Tensor:
+        return tensor.to(device, copy=True).to(dtype)  # in two steps: MPS has no float64
+
+    return [
+        Layer(
+            copy(layer.weight),
+            copy(layer.bias),
+            layer.activation,
+            layer.norm,
+            layer.affine and (copy(layer.affine[0]), copy(layer.affine[1])),
+            layer.running and (copy(layer.running[0]), copy(layer.running[1])),
+            None if layer.audible is None else copy(layer.audible),
+        )
+        for layer in layers
+    ]
+
+
 def blank_state(architecture: Architecture, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """Flat values and buffers: zero weights and biases, and norms as PyTorch starts them."""
     values = torch.zeros(architecture.parameter_count, dtype=dtype)

@@ -41,6 +41,10 @@ class Message:
     def __str__(self) -> str:
         return _(self.template, **self.values)
 
+    def unfilled(self) -> str:
+        """The translated template, for the browser to fill in."""
+        return _translations(language.get()).gettext(self.template)
+
     def __repr__(self) -> str:
         return repr(str(self))
 

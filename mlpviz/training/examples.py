@@ -29,7 +29,9 @@ class Examples:
         return len(self.inputs)
 
     def __getitem__(self, rows: slice | Tensor) -> "Examples":
-        wanted, labels = (None if part is None else part[rows] for part in (self.wanted, self.labels))
+        wanted, labels = (
+            None if part is None else part[rows] for part in (self.wanted, self.labels)
+        )
         return Examples(self.inputs[rows], wanted, labels)
 
 

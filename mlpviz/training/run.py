@@ -47,7 +47,9 @@ class Run:
     A `parent` that differs only in its edits hands on the past that the two share.
     """
 
-    def __init__(self, experiment: Experiment, device: str = "cpu", parent: "Run | None" = None) -> None:
+    def __init__(
+        self, experiment: Experiment, device: str = "cpu", parent: "Run | None" = None
+    ) -> None:
         self.experiment, self.device = experiment, device
         self._parent: Run | None = parent and (parent._parent or parent)
         self.curve = Curve()
@@ -72,7 +74,11 @@ class Run:
     def sample(self) -> Examples:
         """The training rows that statistics are measured on."""
         most = limits.sample_rows(self.experiment.architecture)
-        return self.train if len(self.train) <= most else self.train[fixed_sample(len(self.train), most)]
+        return (
+            self.train
+            if len(self.train) <= most
+            else self.train[fixed_sample(len(self.train), most)]
+        )
 
     def seek(self, step: int) -> Job[Moment]:
         """The run at `step`, or at its last finite epoch if it diverges before."""

@@ -65,7 +65,9 @@ class _Recorder(TorchDispatchMode):
     def _should_skip_dynamo(cls) -> bool:
         return False  # or PyTorch would import its compiler: a second and 70 MB
 
-    def __torch_dispatch__(self, kernel: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        self, kernel: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         result = kernel(*args, **(kwargs or {}))
         # A view of memory that stays in place never needs making again.
         if not kernel.is_view and kernel is not aten._unsafe_view.default:
@@ -130,7 +132,9 @@ def _writing_variant(kernel: Any) -> tuple[Any, str] | None:
         variant = getattr(kernel.overloadpacket, name)
         arguments = variant._schema.arguments
         outputs = [argument.name for argument in arguments if argument.is_out]
-        inputs = [(argument.name, str(argument.type)) for argument in arguments if not argument.is_out]
+        inputs = [
+            (argument.name, str(argument.type)) for argument in arguments if not argument.is_out
+        ]
         if len(outputs) == 1 and inputs == wanted:
             return variant.op, outputs[0]
     return None

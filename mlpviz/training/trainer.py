@@ -125,7 +125,9 @@ class Trainer:
             order = torch.arange(count).expand(*self._state[0].shape[:-1], count)
         else:
             orders = [
-                torch.randperm(count, generator=self._generator.manual_seed(shuffle_seed(seed, epoch)))
+                torch.randperm(
+                    count, generator=self._generator.manual_seed(shuffle_seed(seed, epoch))
+                )
                 for seed in self._seeds or [experiment.seed]
             ]
             order = torch.stack(orders) if self._seeds else orders[0]

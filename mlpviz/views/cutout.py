@@ -48,7 +48,9 @@ class Cutout:
         architecture, columns = self._experiment.architecture, []
         for before, layer in zip([-1, *self.layers], self.layers, strict=False):
             width, count = architecture.widths[layer], self._counts[layer]
-            title = _("Output") if layer == architecture.depth else _("Layer {number}", number=layer)
+            title = (
+                _("Output") if layer == architecture.depth else _("Layer {number}", number=layer)
+            )
             activation = ACTIVATIONS[architecture.activations[layer - 1]].label
             columns.append(
                 {
@@ -59,7 +61,8 @@ class Cutout:
                     "activation": str(activation) if layer else "",
                     "names": self._names(layer, count),
                     "part": _("{shown} of {width:,}", shown=count, width=width) * (count < width),
-                    "gap": _("{count} more layers", count=layer - before - 1) * (layer - before > 1),
+                    "gap": _("{count} more layers", count=layer - before - 1)
+                    * (layer - before > 1),
                     "picture": self._picture_meaning(layer),
                 }
             )
@@ -76,14 +79,19 @@ class Cutout:
     def _picture_meaning(self, layer: int) -> str:
         if layer == 1 and self._image_side:
             return _("Its weights, laid out as the image")
-        meanings = {"plane": _("Its value over the plane"), "line": _("Its value from left to right")}
+        meanings = {
+            "plane": _("Its value over the plane"),
+            "line": _("Its value from left to right"),
+        }
         return meanings.get(self._plot.kind, _("Its value for some rows, sorted by target"))
 
     def _probe(self, sharp: bool) -> tuple[Tensor, int]:
         """The inputs behind the pictures, and a picture's height."""
         plot = self._plot
         if plot.kind == "plane":
-            side = 40 if sharp and self._experiment.architecture.parameter_count < 200_000 else 16
+            # The fewer the neurons, the larger they are drawn.
+            side = 40 if sharp else 26 if max(self._counts) <= 5 else 16
+            side = side if self._experiment.architecture.parameter_count < 200_000 else 12
             return plot.grid(side), side
         if plot.kind == "line":
             return plot.grid(_STRIPES), 1
@@ -101,7 +109,7 @@ class Cutout:
             if number in self.layers:
                 values[number] = signal.post
             yield None
-        muted, columns = self._experiment.muted_at(moment.step), []
+        muted, columns = moment.experiment.muted_at(moment.step), []
         for number in self.layers:
             count = self._counts[number]
             pictures = to_numpy(values[number][:, :count]).T.reshape(count, height, -1)[:, ::-1]
@@ -120,7 +128,11 @@ class Cutout:
         """A single output for two classes takes the colours of the boundary."""
         objective = self._experiment.objective
         is_output = number == self._experiment.architecture.depth
-        if is_output and objective.classes == 2 and (objective.out in ("sigmoid", "step") or objective.threshold):
+        if (
+            is_output
+            and objective.classes == 2
+            and (objective.out in ("sigmoid", "step") or objective.threshold)
+        ):
             return 0.5, 0.5
         return 0, 1
 

@@ -46,7 +46,11 @@ class DataPlot:
         self.examples = examples_of(experiment, self.rows, device)
         self.in_train = torch.isin(self.rows, dataset.train).numpy()
         targets = dataset.raw.targets
-        self.targets = None if targets is None else (targets if dataset.classes else targets[:, 0])[self.rows].numpy()
+        self.targets = (
+            None
+            if targets is None
+            else (targets if dataset.classes else targets[:, 0])[self.rows].numpy()
+        )
         self._grids: dict[int, Tensor] = {}
         self._place()
 
@@ -59,12 +63,20 @@ class DataPlot:
             view = project(self.examples.inputs, anchor=self.examples.inputs[:, 0].nan_to_num())
             raw = view(self.examples.inputs)
             self.titles = [
-                _("Principal component {number} ({share} of variance)", number=number, share=percent(share))
+                _(
+                    "Principal component {number} ({share} of variance)",
+                    number=number,
+                    share=percent(share),
+                )
                 for number, share in enumerate(view.shares, start=1)
             ]
         elif self.kind != "plane":
-            heights = torch.zeros(len(raw)) if self.targets is None else torch.from_numpy(self.targets)
-            raw = torch.stack([raw[:, 0] if self.kind == "line" else heights, heights], dim=1).float()
+            heights = (
+                torch.zeros(len(raw)) if self.targets is None else torch.from_numpy(self.targets)
+            )
+            raw = torch.stack(
+                [raw[:, 0] if self.kind == "line" else heights, heights], dim=1
+            ).float()
             self.titles = [self.titles[0], self.output_name if dataset.classes else target]
             if self.kind == "fit":
                 self.titles = [_("True {name}", name=target), _("Predicted {name}", name=target)]
@@ -80,7 +92,9 @@ class DataPlot:
         if not dataset.classes:
             return _("output") if self.experiment.architecture.widths[-1] == 1 else _("output 1")
         if self.experiment.loss != "cross_entropy":
-            return _("output, from 0 to 1") if self.experiment.objective.out == "tanh" else _("output")
+            return (
+                _("output, from 0 to 1") if self.experiment.objective.out == "tanh" else _("output")
+            )
         if dataset.classes == 2:
             return f"P({plain(dataset.raw.class_names[1])})"
         return _("P(likeliest class)")
@@ -126,13 +140,17 @@ class DataPlot:
             field = plane.field_of(experiment, output, side)
             span = self.value_span or boundary.value_range(field.values)
             classes = experiment.dataset.classes
-            traces = boundary.field_traces(field, classes, span, hard=hard, sharp=sharp, name=self.output_name)
+            traces = boundary.field_traces(
+                field, classes, span, hard=hard, sharp=sharp, name=self.output_name
+            )
         elif self.kind == "line":
             inputs = self.grid(_CURVE_POINTS)
             output = yield from plane.outputs_for(moment.layers, inputs)
             x = to_numpy(plane.grid_rows(experiment.dataset.bounds, _CURVE_POINTS)[:, 0].float())
             y = to_numpy(plane.readings(experiment, output)[:, 0])
-            traces = boundary.fitted_traces(x, y, plane.pieces_of(experiment, moment.layers, inputs))
+            traces = boundary.fitted_traces(
+                x, y, plane.pieces_of(experiment, moment.layers, inputs)
+            )
         if self.kind == "fit" or self.examples.labels is not None:
             output = yield from plane.outputs_for(moment.layers, self.examples.inputs)
             traces += self._verdicts(output)
@@ -140,7 +158,9 @@ class DataPlot:
 
     def _verdicts(self, output: Signal) -> list[Trace]:
         if self.examples.labels is not None:
-            wrong = (self.experiment.objective.predict(output) != self.examples.labels).cpu().numpy()
+            wrong = (
+                (self.experiment.objective.predict(output) != self.examples.labels).cpu().numpy()
+            )
             return [boundary.mistake_trace(self.xy[wrong], len(self.xy))]
         predicted = to_numpy(plane.readings(self.experiment, output)[:, 0])
         traces = boundary.point_traces(self.points_at(np.stack([self.xy[:, 0], predicted], axis=1)))

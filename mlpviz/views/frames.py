@@ -74,6 +74,10 @@ class Camera:
         activations = [describe(passed.signals[number - 1].post) for number in numbers]
         title = _("Activation, on {rows:,} training rows", rows=len(moment.run.sample))
         return {
-            "weights": histograms.ridge_figure(weights, names, (_("Weight"), _("Layer")), style.GREEN),
-            "activations": histograms.ridge_figure(activations, names, (title, _("Layer")), style.VIOLET),
+            "weights": histograms.ridge_figure(
+                weights, names, (_("Weight"), _("Layer")), style.GREEN
+            ),
+            "activations": histograms.ridge_figure(
+                activations, names, (title, _("Layer")), style.VIOLET
+            ),
         }

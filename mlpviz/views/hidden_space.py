@@ -36,7 +36,9 @@ def _steady_bounds(xy: plane.Floats) -> Bounds:
     return (span(xy[:, 0]), span(xy[:, 1]))
 
 
-def hidden_space_figure(plot: DataPlot, moment: Moment, layer: int, *, grid: bool = True) -> Job[Figure]:
+def hidden_space_figure(
+    plot: DataPlot, moment: Moment, layer: int, *, grid: bool = True, bounds: Bounds | None = None
+) -> Job[Figure]:
     """`layer` counts from 1. After the last hidden layer, a single output is a straight line."""
     experiment, layers = moment.experiment, moment.layers
     points = (yield from plane.outputs_for(layers[:layer], plot.examples.inputs)).post
@@ -45,7 +47,10 @@ def hidden_space_figure(plot: DataPlot, moment: Moment, layer: int, *, grid: boo
     titles = [_("Neuron {number}", number=1), _("Neuron {number}", number=2) if width > 1 else "–"]
     view = projection.plain_view(min(width, 2))
     if width > 2 and len(points):
-        anchor = plot.examples.inputs[:, :2].cpu() @ torch.tensor([1, 0.6], dtype=points.dtype)[: plot.examples.inputs.shape[1]]
+        anchor = (
+            plot.examples.inputs[:, :2].cpu()
+            @ torch.tensor([1, 0.6], dtype=points.dtype)[: plot.examples.inputs.shape[1]]
+        )
         view = projection.project(points, anchor, layers[-1].weight[0] if decides else None)
         titles = [
             _("Principal component {number} of {count:,} neurons", number=number, count=width)
@@ -56,15 +61,18 @@ def hidden_space_figure(plot: DataPlot, moment: Moment, layer: int, *, grid: boo
     elif width > 2:
         view = projection.plain_view(width)
     xy = to_numpy(view(points))
-    traces, everything = [], xy
+    traces = []
     if plot.kind == "plane" and grid:
         rows = _grid_lines(plot.bounds).view(-1, 2)
-        bent = yield from plane.outputs_for(layers[:layer], plane.as_inputs(experiment, rows, plot.device))
+        bent = yield from plane.outputs_for(
+            layers[:layer], plane.as_inputs(experiment, rows, plot.device)
+        )
         lines = to_numpy(view(bent.post)).reshape(-1, _POINTS_A_LINE, 2)
         parted = np.pad(lines, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
-        traces.append(boundary.line_trace(parted[:, 0], parted[:, 1], style.faded(style.GREY, 0.5), 1))
-        everything = xy if len(xy) > 12 else np.concatenate([xy, parted])
-    bounds = _steady_bounds(everything)
+        traces.append(
+            boundary.line_trace(parted[:, 0], parted[:, 1], style.faded(style.GREY, 0.5), 1)
+        )
+    bounds = bounds or _steady_bounds(xy)
     if decides and experiment.dataset.classes:
         line = projection.deciding_line(layers[-1], view, experiment.objective.threshold)
         traces.append(boundary.straight_line(*line, bounds))

@@ -15,7 +15,9 @@ from mlpviz.training.run import Moment
 def edit_label(edit: Edit) -> str:
     place = ".".join(str(index + 1) for index in edit.place)
     if edit.kind == "mute":
-        return _("silence {place}", place=place) if edit.value else _("restore {place}", place=place)
+        return (
+            _("silence {place}", place=place) if edit.value else _("restore {place}", place=place)
+        )
     return f"{edit.kind}{place and ' '}{place} = {short(edit.value, 3)}"
 
 
@@ -38,8 +40,16 @@ def curve_figures(moment: Moment, last_step: int) -> dict[str, Figure]:
 def confusion_figure(moment: Moment) -> Job[Figure]:
     """On the test rows where there are any."""
     run, dataset = moment.run, moment.experiment.dataset
-    examples, name = (run.test, _("test rows")) if len(run.test) else (run.train, _("training rows"))
+    examples, name = (
+        (run.test, _("test rows")) if len(run.test) else (run.train, _("training rows"))
+    )
     assert examples.labels is not None
-    predicted = moment.experiment.objective.predict((yield from outputs_for(moment.layers, examples.inputs)))
-    cells = torch.bincount(examples.labels * dataset.classes + predicted, minlength=dataset.classes**2)
-    return boundary.confusion_figure(cells.view(dataset.classes, -1).cpu().numpy(), dataset.raw.class_names, name)
+    predicted = moment.experiment.objective.predict(
+        (yield from outputs_for(moment.layers, examples.inputs))
+    )
+    cells = torch.bincount(
+        examples.labels * dataset.classes + predicted, minlength=dataset.classes**2
+    )
+    return boundary.confusion_figure(
+        cells.view(dataset.classes, -1).cpu().numpy(), dataset.raw.class_names, name
+    )

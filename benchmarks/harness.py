@@ -1,0 +1,110 @@
+"""The real app on loopback and a real Chromium, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+ROOT = Path(__file__).parent.parent
+STAGE = '[data-testid="stage"]'
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def wait_for_port(port: int, seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            socket.create_connection(("127.0.0.1", port), timeout=1).close()
+            return
+        except OSError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+class Server:
+    """`mlpviz` in a process of its own."""
+
+    def __init__(self, arguments: Sequence[str] = (), environment: Mapping[str, str] = {}) -> None:
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._command = [sys.executable, "-m", "mlpviz", "--port", str(self.port), *arguments]
+        self._environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **environment}
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the server)
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            self._command, cwd=ROOT, env=self._environment, stdout=self._log, stderr=self._log
+        )
+        wait_for_port(self.port)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def output(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode()
+
+    def __enter__(self) -> "Server":
+        self.start()
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.stop()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium on the PATH, or else Playwright's own."""
+    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        yield browser
+        browser.close()
+
+
+def open_page(browser: Browser, url: str) -> Page:
+    """A new visitor at 1280×720, once the page has come to rest."""
+    page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
+    page.goto(url)
+    page.wait_for_selector(".mv-plot[data-paints]", timeout=120_000)
+    settle(page)
+    return page
+
+
+def settle(page: Page, quiet_ms: int = 300) -> None:
+    """Waits until neither Streamlit nor a paused stage has had anything to do for a while."""
+    page.wait_for_function(
+        """([quiet, since]) => {
+            const idle = document.querySelector('[data-test-script-state="notRunning"]')
+                && !document.querySelector('[data-resting="false"][data-playing="false"]');
+            if (!idle || window.settling?.since !== since) window.settling = { since, at: Date.now() };
+            return Date.now() - window.settling.at > quiet;
+        }""",
+        arg=[quiet_ms, time.time()],
+        polling=20,
+        timeout=120_000,
+    )
+
+
+def button(page: Page, name: str) -> Locator:
+    return page.get_by_role("button", name=name, exact=True).first
+
+
+def enter(page: Page, label: str, text: str) -> None:
+    field = page.locator(f'input[aria-label="{label}"]').first
+    field.fill(text)
+    field.press("Enter")

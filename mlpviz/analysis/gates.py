@@ -1,0 +1,60 @@
+"""Logic gates as single neurons, and XOR built from three of them."""
+
+import math
+from collections.abc import Sequence
+
+from mlpviz.data.settings import Matrix
+from mlpviz.experiment.revise import FIRST_SCREEN, revise
+from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.values import write_matrix
+from mlpviz.experiment.view import GATES, MOST_GATE_WEIGHT, View
+
+Point = tuple[float, float]
+_CENTRE = 0.5
+
+
+def gate_experiment(view: View) -> Experiment:
+    """The gate that the view shows. The `circuit` is AND(NAND, OR), from the three as they stand."""
+    weights = dict(zip(GATES, view.gate_weights, strict=True))
+    settings = {"act": view.gate_act, "out": view.gate_act}
+    if view.gate == "circuit":
+        layers = (
+            f"{write_matrix([weights['nand'], weights['or']])}/{write_matrix([weights['and']])}"
+        )
+        return revise(
+            FIRST_SCREEN, settings | {"data": "gate-xor", "hidden": "2", "weights": layers}
+        )
+    typed = write_matrix([weights[view.gate]])
+    return revise(
+        FIRST_SCREEN, settings | {"data": f"gate-{view.gate}", "hidden": "", "weights": typed}
+    )
+
+
+def with_gate(view: View, neuron: Sequence[float]) -> Matrix:
+    """The view's weights, with those of the gate on show replaced."""
+    return tuple(
+        tuple(neuron) if gate == view.gate else old
+        for gate, old in zip(GATES, view.gate_weights, strict=True)
+    )
+
+
+def line_handles(neuron: Sequence[float]) -> tuple[Point, Point] | None:
+    """Two points on the neuron's line, if it crosses the plot, with class 1 to the right of them."""
+    w1, w2, bias = neuron
+    length = math.hypot(w1, w2)
+    if not length or abs(distance := (_CENTRE * (w1 + w2) + bias) / length) >= 0.95:
+        return None
+    x, y = _CENTRE - distance * w1 / length, _CENTRE - distance * w2 / length
+    reach = min(0.6, math.sqrt(0.96**2 - distance**2)) / length
+    return (x + reach * w2, y - reach * w1), (x - reach * w2, y + reach * w1)
+
+
+def neuron_through(start: Point, end: Point, old: Sequence[float]) -> tuple[float, ...]:
+    """The neuron whose line has these handles, as steep as the old one."""
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    if math.hypot(dx, dy) < 0.01:
+        return tuple(old)
+    scale = max(2, math.hypot(old[0], old[1])) / math.hypot(dx, dy)
+    neuron = (scale * dy, -scale * dx, scale * (dx * start[1] - dy * start[0]))
+    shrink = max(1, max(map(abs, neuron)) / MOST_GATE_WEIGHT)
+    return tuple(round(value / shrink, 1) for value in neuron)

@@ -1,0 +1,158 @@
+"""The working at each stop: forward, the loss, backward, and the update."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from mlpviz.analysis.worked import finite_difference, losses_after_steps, work_through
+from mlpviz.network.activations import ACTIVATIONS
+from mlpviz.network.losses import LOSSES
+from mlpviz.text import _, short
+from mlpviz.ui import browser, widgets
+from mlpviz.ui.arithmetic import matrices
+from mlpviz.ui.arithmetic.desk import Desk, Typed, choose_target, retype, row_examples
+from mlpviz.ui.shared import work
+from mlpviz.views.walk import walk_diagram
+
+_MOST_SCRATCH_STEPS = 20
+
+
+def show_diagram(desk: Desk) -> None:
+    figure = walk_diagram(desk.worked, desk.stop, desk.layer, desk.neuron, desk.source or 0)
+    browser.chart(figure, "walk", _("The network, with the part at work lit"))
+    epoch, steps, _rows = desk.visitor.moment().position
+    when = _("Epoch {epoch:,}", epoch=epoch) + (
+        _(" and {steps} steps", steps=steps) if steps else ""
+    )
+    st.caption(
+        _("{when}, in evaluation mode. The 1s carry the biases.", when=when),
+        text_alignment="center",
+    )
+    if desk.typed != Typed(desk.typed.row):
+        st.button(
+            _("Back to the row as it is in the data"),
+            on_click=retype,
+            args=(desk.visitor, Typed(desk.typed.row)),
+        )
+
+
+def show_working(desk: Desk) -> None:
+    with st.container(gap="xsmall"):
+        {"forward": _forward, "loss": _loss, "backward": _backward, "update": _update}[
+            desk.stop.phase
+        ](desk)
+
+
+def _forward(desk: Desk) -> None:
+    st.markdown(
+        _(
+            "**Each neuron multiplies its inputs by its weights, and adds its bias.** Type in a box to change it."
+        )
+    )
+    matrices.show_product(desk)
+    moment, neurons = desk.visitor.moment(), len(desk.worked.layers[desk.layer].bias)
+    if matrices.edits_the_data(desk) and neurons == 1:
+        for row in range(len(moment.experiment.rows)):
+            worked = work(
+                work_through(moment.layers, desk.worked.objective, row_examples(moment, Typed(row)))
+            )
+            st.caption(_("Row {number}", number=row + 1))
+            st.latex(replace(desk.formulas, worked=worked).forward(0, 0))
+        return
+    for neuron in range(neurons) if neurons <= 2 else [desk.neuron]:
+        st.latex(desk.formulas.forward(desk.layer, neuron))
+    if desk.layer == 0 and moment.experiment.scale != "none":
+        st.caption(_("These inputs are standardized, as the network gets them."))
+
+
+def _loss(desk: Desk) -> None:
+    loss = LOSSES[desk.worked.objective.loss]
+    st.markdown(
+        _(
+            "**The loss is one number for how wrong this row's output is.** Here: {loss}.",
+            loss=loss.label,
+        )
+    )
+    choose_target(desk)
+    st.latex(desk.formulas.loss())
+    if loss.reads_logits:
+        st.caption(
+            _(
+                "p is the probability from the output's sums: their softmax, or the sigmoid of a single one."
+            )
+        )
+    st.caption(_("The loss of a batch is the mean over its rows. Penalties are left out here."))
+
+
+def _backward(desk: Desk) -> None:
+    worked, place = desk.worked, (desk.layer, desk.neuron, desk.source)
+    if desk.layer == len(worked.layers) - 1:
+        st.markdown(
+            _("**The chain starts at the loss:** how much does it change with this output?")
+        )
+    else:
+        st.markdown(
+            _(
+                "**This neuron reaches the loss through each neuron of the next layer,** so those paths add up."
+            )
+        )
+    st.latex(desk.formulas.chain(*place))
+    if worked.backs[desk.layer].slope is not None:
+        st.caption(f"${desk.formulas.slope(desk.layer)}$")
+    difference = finite_difference(worked, *place)
+    values = (worked.gradient(*place), worked.autograd(*place), difference.slope)
+    heading = [
+        _("Chain rule"),
+        _("PyTorch's autograd"),
+        _("Nudging by ±{nudge}, in float64", nudge=short(difference.nudge, 2)),
+    ]
+    widgets.table(
+        heading,
+        [[desk.formulas.text(value) for value in values]],
+        _("The gradient, three ways"),
+        names=0,
+    )
+    if difference.kinked:
+        text = _(
+            "The nudge crosses a kink of {activation} in layer {layer}. There is no derivative at a "
+            "kink: autograd takes the slope on the left, and the nudge mixes both sides.",
+            activation=ACTIVATIONS[worked.layers[difference.kinked - 1].activation].label,
+            layer=difference.kinked,
+        )
+        st.warning(text)
+
+
+def _update(desk: Desk) -> None:
+    visitor, worked = desk.visitor, desk.worked
+    lr, frozen = float(visitor.setting("lr")), visitor.experiment.freeze == "biases"
+    st.markdown(
+        _(
+            "**Each weight takes a step against its gradient,** of learning rate η = {lr}.",
+            lr=short(lr),
+        )
+    )
+    if desk.source is None and frozen:
+        st.info(_("The biases are frozen, so this one stays as it is."))
+    else:
+        st.latex(desk.formulas.update(desk.layer, desk.neuron, desk.source, lr))
+    applied = visitor.remember("applied", list[float], worked)
+    st.button(
+        _("Apply"),
+        type="primary",
+        disabled=len(applied) >= _MOST_SCRATCH_STEPS,
+        help=_("One plain SGD step on this row, for every weight, on a scratch copy."),
+        on_click=partial(_apply, desk, applied, lr, frozen),
+    )
+    assert worked.trace.gradients
+    rows = [
+        [step, desk.formulas.text(loss)]
+        for step, loss in enumerate([worked.trace.gradients.loss, *applied])
+    ]
+    widgets.table(
+        [_("Steps on a scratch copy"), _("This row's loss")], rows, _("The loss after each step")
+    )
+
+
+def _apply(desk: Desk, applied: list[float], lr: float, frozen: bool) -> None:
+    applied[:] = work(losses_after_steps(desk.worked, lr, len(applied) + 1, frozen_biases=frozen))

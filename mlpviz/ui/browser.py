@@ -1,0 +1,72 @@
+"""Puts the modules of `web/` on the page. They paint and handle the pointer, and no more."""
+
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from mlpviz.figures.style import Figure
+from mlpviz.ui.wire import pack
+
+WEB = Path(__file__).with_name("web")
+
+# Streamlit's own script shows where the app's root is, under any prefix or in any frame.
+_LOADER = """
+const root = new URL("../../", document.querySelector('script[src*="static/js/"]').src);
+const entry = import(new URL("component/%s/mount.js", root));
+export default async (component) => (await entry).mount(component);
+"""
+
+
+@cache
+def _component() -> Any:
+    # Only the older component API serves a folder from a checkout. Served as files, the modules
+    # load once and import each other; inline, they would travel with every frame.
+    folder = declare_component("web", path=WEB)
+    return st.components.v2.component("mlpviz", js=_LOADER % folder.name, isolate_styles=False)
+
+
+def mount(
+    module: str, key: str, data: object, on_event: Callable[[Any], None] | None = None
+) -> Any:
+    """Hands `data` to `web/<module>.js`. Returns the event that it has just sent, if any."""
+    content = data if isinstance(data, bytes) else pack(data)
+
+    def forward_event() -> None:
+        if on_event and (event := st.session_state[key].event) is not None:
+            on_event(event)
+
+    packet = pack({"module": module, "digest": zlib.crc32(content), "content": content})
+    return _component()(data=packet, key=key, on_event_change=forward_event).event
+
+
+def chart(figure: Figure, key: str, alt: str) -> None:
+    """Redraws a figure in place, where `st.plotly_chart` would validate it and start over."""
+    mount("chart", key, {"figure": figure, "alt": alt})
+
+
+@cache
+def _stylesheet() -> str:
+    return (
+        "<style>"
+        + "".join(path.read_text("utf-8") for path in sorted(WEB.glob("*.css")))
+        + "</style>"
+    )
+
+
+@cache
+def _empty_figure() -> Any:
+    from plotly.graph_objects import Figure as PlotlyFigure
+
+    return PlotlyFigure(data=[{"type": "scatter"}], layout={"template": {}})
+
+
+def prepare_page() -> None:
+    """Adds the styles, and has Streamlit load its plotly.js, which every chart here then uses."""
+    st.html(_stylesheet())
+    with st.container(key="plotly-loader"):
+        st.plotly_chart(_empty_figure(), theme=None, config={"staticPlot": True}, height=10)

@@ -1,0 +1,178 @@
+"""The views of "Inside the network"."""
+
+from functools import partial
+
+import streamlit as st
+
+from mlpviz.analysis.comparisons import picture_examples, same_as_negative
+from mlpviz.analysis.plane import outputs_for, readings, to_numpy
+from mlpviz.analysis.summary import first_outputs
+from mlpviz.figures import layers
+from mlpviz.network.activations import ACTIVATIONS
+from mlpviz.network.sequential import Module, modules_of, sequential_code
+from mlpviz.text import Message, _, percent, short
+from mlpviz.training.examples import examples_of
+from mlpviz.ui import browser, widgets
+from mlpviz.ui.layers import health
+from mlpviz.ui.layers.specimen import Specimen
+from mlpviz.ui.shared import work
+from mlpviz.views import anatomy
+
+_LAYERS_A_PAGE = 3
+_MOST_OUTPUT_COLUMNS = 10
+
+
+def _modules(specimen: Specimen) -> list[Module]:
+    moment = specimen.moment
+    return modules_of(moment.layers, moment.experiment.dropout_module_at(moment.step))
+
+
+def _overview(specimen: Specimen) -> None:
+    report, side = specimen.report, specimen.moment.experiment.dataset.image_side
+    widgets.table(
+        *anatomy.steps_table(report, _modules(specimen), side), _("The network's steps"), names=2
+    )
+    if side:
+        _picture(specimen, side)
+    depth, first = len(report.layers), 0
+    if depth > _LAYERS_A_PAGE + 1:
+        label = _(
+            "Histograms of {shown} of {depth} layers, from layer", shown=_LAYERS_A_PAGE, depth=depth
+        )
+        first = widgets.count(label, "first-layer", depth - _LAYERS_A_PAGE + 1, width=300) - 1
+    shown = report.layers[first : first + _LAYERS_A_PAGE + (depth == _LAYERS_A_PAGE + 1)]
+    with st.container(key="wide-chart"):
+        browser.chart(anatomy.layer_histograms(shown), "histograms", _("Histograms for each layer"))
+
+
+def _picture(specimen: Specimen, side: int) -> None:
+    own = specimen.picture
+    pixels = to_numpy(specimen.moment.experiment.dataset.raw.rows[0] if own is None else own)
+    if own is not None and same_as_negative(specimen.moment, own):
+        text = _(
+            "With pixels from 0 to 1, {share} of layer 1 is saturated, and the network has stopped "
+            "looking: this picture and its negative give the same output.",
+            share=percent(specimen.report.layers[0].saturated),
+        )
+        st.warning(text)
+    left, right = st.columns([1, 4])
+    with left:
+        browser.chart(
+            layers.picture_figure(pixels.reshape(side, side)), "picture", _("The input picture")
+        )
+    with right:
+        browser.chart(layers.vector_figure(pixels), "vector", _("The picture, flattened"))
+
+
+def _matrices(specimen: Specimen) -> None:
+    index = health.choose_layer(specimen)
+    left, right = st.columns(2)
+    with left:
+        st.markdown(_("**Activations**, one line for each row that goes in"))
+        figure = anatomy.activation_heatmap(specimen.report.layers[index], specimen.report.rows)
+        browser.chart(figure, "activation-matrix", _("Activations by row and neuron"))
+    with right:
+        st.markdown(_("**Weights**, outputs × inputs, as PyTorch stores them"))
+        browser.chart(
+            anatomy.weight_heatmap(specimen.moment.layers[index].weight),
+            "weight-matrix",
+            _("The weight matrix"),
+        )
+
+
+def _outputs(specimen: Specimen) -> None:
+    moment, experiment = specimen.moment, specimen.moment.experiment
+    dataset, width = experiment.dataset, experiment.architecture.widths[-1]
+    if not len(dataset.raw.rows):
+        st.info(str(experiment.why_untrainable))
+        return
+    names = dataset.raw.class_names[-width:] or [str(number + 1) for number in range(width)]
+    if specimen.picture is None:
+        row = (
+            widgets.count(
+                _("Row"), "row", len(dataset.raw.rows), help=_("In the data's own order.")
+            )
+            - 1
+        )
+        inputs = examples_of(experiment, slice(row, row + 1), moment.run.device).inputs
+    else:
+        inputs = picture_examples(moment, specimen.picture).inputs
+    shares = experiment.loss == "cross_entropy"
+    values = to_numpy(readings(experiment, work(outputs_for(moment.layers, inputs)))[0])
+    titles = (
+        _("Class") if dataset.classes else _("Output"),
+        _("Probability") if shares else _("Value"),
+    )
+    browser.chart(layers.bars_figure(values, names, titles, shares=shares), "outputs", titles[1])
+    shown = min(width, _MOST_OUTPUT_COLUMNS)
+    st.caption(
+        _(
+            "The network's own outputs for the first rows ({shown} of {width}; output activation: {out}).",
+            shown=shown,
+            width=width,
+            out=experiment.objective.out,
+        )
+    )
+    rows = [
+        [number, *(short(value, 6) for value in row[:shown])]
+        for number, row in enumerate(first_outputs(moment), start=1)
+    ]
+    widgets.table([_("Row"), *names[:shown]], rows, _("Outputs for the first rows"))
+
+
+def _curves(specimen: Specimen) -> None:
+    with st.container(horizontal=True):
+        for name in dict.fromkeys(specimen.moment.experiment.architecture.activations):
+            activation = ACTIVATIONS[name]
+            with st.container(width=440, border=True, gap="xsmall"):
+                st.markdown(f"**{activation.label}**")
+                st.latex(rf"f(z) = {activation.formula} \qquad f' = {activation.derivative}")
+                if name == "softmax":
+                    st.caption(
+                        _("Softmax has no single curve: each output depends on all the sums.")
+                    )
+                else:
+                    browser.chart(
+                        anatomy.activation_curve(name), f"curve-{name}", str(activation.label)
+                    )
+
+
+def _parameters(specimen: Specimen) -> None:
+    modules = _modules(specimen)
+    widgets.table(
+        *anatomy.parameters_table(modules), _("The parameters, as PyTorch names them"), names=3
+    )
+    mode = (
+        "model.train()  # model.training is True"
+        if specimen.training
+        else "model.eval()  # model.training is False"
+    )
+    code = f'model = {sequential_code(modules)}\nmodel.to("{specimen.moment.run.device}")\n{mode}'
+    st.code(code, height=300 if len(modules) > 10 else "content")
+
+
+_VIEWS = {
+    "overview": (Message("Overview"), _overview),
+    "depth": (Message("Across depth"), health.across_depth),
+    "epochs": (Message("Over the epochs"), health.over_the_epochs),
+    "initializers": (Message("Initializers"), health.initializers),
+    "matrices": (Message("Matrices"), _matrices),
+    "outputs": (Message("Outputs"), _outputs),
+    "curves": (Message("Activation curves"), _curves),
+    "parameters": (Message("Parameters"), _parameters),
+}
+
+
+def show_chosen_view(specimen: Specimen) -> None:
+    visitor = specimen.visitor
+    labels = {name: label for name, (label, _show) in _VIEWS.items()}
+    widgets.buttons(
+        _("View"),
+        "view",
+        labels,
+        visitor.view.view,
+        partial(visitor.set, "view"),
+        label_visibility="collapsed",
+        wrap=True,
+    )
+    _VIEWS[visitor.view.view][1](specimen)

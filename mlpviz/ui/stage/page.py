@@ -1,0 +1,71 @@
+"""Mounts the stage.
+
+The visible part stands outside any fragment, so play never remounts it. Requests and answers go
+through an invisible port inside a fragment, so they do not rerun the page.
+"""
+
+from typing import Any
+
+import streamlit as st
+
+from mlpviz.analysis.findings import KINDS
+from mlpviz.analysis.fixes import fix_for
+from mlpviz.text import _
+from mlpviz.ui import browser, widgets
+from mlpviz.ui.findings import apply_fix
+from mlpviz.ui.stage.markup import stage_html, words
+from mlpviz.ui.stage.request import read_request
+from mlpviz.ui.stage.session import StageSession
+from mlpviz.ui.visitor import Visitor
+
+
+def show(visitor: Visitor) -> None:
+    if "stage" not in st.session_state:
+        st.session_state["stage"] = StageSession(visitor)
+    place = st.container()
+    st.session_state["whole-page"] = True
+    _port(st.session_state["stage"])
+    with place:
+        data = {"html": stage_html(), "words": words(), "finding": _worst_finding(visitor)}
+        browser.mount("stage", "stage-view", data, lambda _event: _fix_worst(visitor))
+
+
+@widgets.fragment
+def _port(session: StageSession) -> None:
+    whole_page = st.session_state.pop("whole-page", False)
+    request = read_request(st.session_state.pop("request", None))
+    if request and request.sync and not whole_page:
+        st.session_state["request"] = st.session_state["last-request"]
+        st.rerun()
+    reply = session.answer(request) if request else session.push()
+    browser.mount("port", "stage-port", reply, _receive)
+
+
+def _receive(message: Any) -> None:
+    st.session_state["request"] = st.session_state["last-request"] = message
+
+
+def _at_rest(visitor: Visitor) -> bool:
+    held = visitor.held
+    return (
+        not visitor.playing
+        and held is not None
+        and (held.run, held.step) == (visitor.run, visitor.step)
+    )
+
+
+def _worst_finding(visitor: Visitor) -> dict[str, Any] | None:
+    if not _at_rest(visitor) or not (diagnosis := visitor.diagnosis()).findings:
+        return None
+    finding = diagnosis.findings[0]
+    return {
+        "step": visitor.step,
+        "cue": visitor.cue,
+        "text": _("{kind}. {text}", kind=KINDS[finding.kind], text=finding.text),
+        "fix": fix_for(finding, visitor.moment(), diagnosis).label,
+    }
+
+
+def _fix_worst(visitor: Visitor) -> None:
+    if _at_rest(visitor) and (findings := visitor.diagnosis().findings):
+        apply_fix(visitor, findings[0])

@@ -1,0 +1,177 @@
+"""One visitor's current run. `apply` is the only thing that changes it."""
+
+import secrets
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+from mlpviz.analysis.diagnosis import Diagnosis, diagnose
+from mlpviz.experiment.edits import LIVE_SETTINGS, Edit
+from mlpviz.experiment.keys import KEYS, read_key
+from mlpviz.experiment.link import Link, link_keys
+from mlpviz.experiment.revise import edited, revise
+from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.view import VIEW_KEYS, View
+from mlpviz.text import InputError, _, exact
+from mlpviz.training.devices import choose_device
+from mlpviz.training.jobs import Job
+from mlpviz.training.run import Moment, Run
+from mlpviz.ui.shared import shared_run, work
+
+T = TypeVar("T")
+_UNDO_STEPS = 50
+
+
+class Place(NamedTuple):
+    """An experiment, the step on screen, and the farthest step that the visitor has seen."""
+
+    experiment: Experiment
+    step: int = 0
+    reached: int = 0
+
+
+class Visitor:
+    """While the stage is `playing`, only the browser knows the step on screen.
+
+    Live settings changed then wait in `pending` until it says. A new `cue` tells it to jump.
+    """
+
+    run: Run
+
+    def __init__(self, link: Link) -> None:
+        self.view = link.view
+        self.device_choice = "auto"
+        self.page = ""
+        self.playing = False
+        self.pending: dict[str, float] = {}
+        self.step = self.reached = link.step
+        self.cue = ""
+        self.errors = list(link.errors)
+        self.notes = list(link.notes)
+        self.run = shared_run(link.experiment, choose_device("auto", link.experiment))
+        self.held: Moment | None = None  # keeps the snapshot on screen from being forgotten
+        self._undo: deque[Place] = deque(maxlen=_UNDO_STEPS)
+        self._remembered: dict[str, tuple[Hashable, Any]] = {}
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.run.experiment
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    def apply(self, place: Place, *, undoable: bool = True) -> None:
+        device = choose_device(self.device_choice, place.experiment)
+        if undoable and place.experiment != self.experiment:
+            # A copy has no data cached on it, so the history stays small.
+            self._undo.append(Place(replace(self.experiment), self.step, self.reached))
+        self.run = shared_run(place.experiment, device, parent=self.run)
+        self.step, self.reached = place.step, max(place.step, place.reached)
+        self.cue = secrets.token_hex(4)
+        self.errors, self.notes, self.pending, self._remembered = [], [], {}, {}
+
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """Bad input changes nothing, and leaves its message for the page to show."""
+        try:
+            yield
+        except InputError as error:
+            self.errors = [error.with_traceback(None)]
+
+    def open(self, link: Link) -> None:
+        with self.refusing():
+            self.apply(Place(link.experiment, link.step))
+            self.view = replace(link.view, lang=link.view.lang or self.view.lang)
+            self.errors, self.notes = list(link.errors), list(link.notes)
+
+    def change(self, changes: Mapping[str, str]) -> None:
+        """Starts again with other settings."""
+        with self.refusing():
+            in_force = {name: self.setting(name) for name in LIVE_SETTINGS}
+            if (changed := revise(self.experiment, changes)) != self.experiment:
+                self.apply(
+                    Place(revise(changed, {k: v for k, v in in_force.items() if k not in changes}))
+                )
+
+    def set(self, key: str, text: str) -> None:
+        """One link key. A live setting changes from the step on screen, without a reset."""
+        with self.refusing():
+            if key in VIEW_KEYS:
+                self.view = replace(self.view, **{key: read_key(key, text, VIEW_KEYS)})
+                self.errors = []
+            elif key not in LIVE_SETTINGS:
+                self.change({key: text})
+            elif self.playing:
+                self.pending[key] = read_key(key, text)
+            else:
+                self.edit(key, (), read_key(key, text))
+
+    def setting(self, key: str) -> str:
+        """One link key's text, as it stands at the step on screen."""
+        if key in VIEW_KEYS:
+            return VIEW_KEYS[key].write(getattr(self.view, key))
+        if key in LIVE_SETTINGS:
+            return exact(self.pending.get(key, self.experiment.setting_at(key, self.step)))
+        return KEYS[key].write(getattr(self.experiment, key))
+
+    def edit(self, kind: str, place: tuple[int, ...], value: float) -> None:
+        with self.refusing():
+            self.apply(
+                Place(edited(self.experiment, Edit(self.step, kind, place, value)), self.step)
+            )
+
+    def move_to(self, device: str) -> None:
+        with self.refusing():
+            choose_device(device, self.experiment)
+            self.device_choice = device
+            self.go_to(self.step)
+
+    def go_to(self, step: int) -> None:
+        self.apply(Place(self.experiment, step, self.reached))
+
+    def stop_seeking(self) -> None:
+        """Settles for the last epoch that has been trained."""
+        step = min(self.step, self.experiment.calendar.step_at(max(0, self.run.finite_epochs)))
+        self.apply(Place(self.experiment, step))
+
+    def undo(self) -> None:
+        if self._undo:
+            with self.refusing():
+                self.apply(self._undo.pop(), undoable=False)
+
+    def arrive(self, moment: Moment) -> None:
+        self.held, self.step = moment, moment.step
+        self.reached = min(max(self.reached, moment.step), self.run.last_step or 10**18)
+
+    def moment(self) -> Moment:
+        """The current run at the current step, trained that far if need be."""
+        if not self.held or (self.held.run, self.held.step) != (self.run, self.step):
+            text = _("Training to epoch {epoch:,}…", epoch=self.current_view().epoch)
+            self.arrive(work(self.run.seek(self.step), text, self.stop_seeking))
+        assert self.held
+        return self.held
+
+    def remember(self, name: str, compute: Callable[[], T], *key: Hashable) -> T:
+        """A value that is kept until the run or the key changes."""
+        if name not in self._remembered or self._remembered[name][0] != key:
+            self._remembered[name] = (key, compute())
+        result: T = self._remembered[name][1]
+        return result
+
+    def measured(self, name: str, job: Callable[[Moment], Job[T]], *options: Hashable) -> T:
+        """A measurement of the current moment."""
+        moment = self.moment()
+        return self.remember(name, lambda: work(job(moment)), moment.step, self.view.lang, options)
+
+    def diagnosis(self) -> Diagnosis:
+        return self.measured("diagnosis", diagnose)
+
+    def current_view(self) -> View:
+        epoch, steps, _rows = self.experiment.calendar.position(self.step)
+        return replace(self.view, epoch=epoch, step=steps)
+
+    def link_keys(self) -> dict[str, str]:
+        return link_keys(self.experiment, self.current_view())

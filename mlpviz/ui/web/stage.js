@@ -1,0 +1,218 @@
+// The stage: shows what the player hands it.
+
+import { Inspector } from "./inspector.js";
+import { Network } from "./network.js";
+import { paintMarker } from "./painter.js";
+import { Player } from "./player.js";
+import { Plot } from "./plot.js";
+import { element, fill, setText, short } from "./text.js";
+import { connect } from "./transport.js";
+
+const CURVES = ["loss", "accuracy"];
+
+export function stage(host, send) {
+  let current;
+  return {
+    update({ html, words, finding }) {
+      if (current?.html !== html) {
+        current?.close();
+        current = new Stage(host, html, words, send);
+      }
+      current.finding = finding;
+      current.refresh();
+    },
+    close: () => current?.close(),
+  };
+}
+
+class Stage {
+  constructor(host, html, words, send) {
+    Object.assign(this, { host, html, words, send });
+    host.className = "mv-stage";
+    host.dataset.testid = "stage";
+    host.innerHTML = html; // mlpviz's own markup; no user's text is in it
+    const byName = (key) => Object.fromEntries([...host.querySelectorAll(`[data-${key}]`)].map((node) => [node.dataset[key], node]));
+    this.parts = byName("part");
+    this.buttons = byName("action");
+    this.scores = byName("score");
+    this.player = new Player(this);
+    this.network = new Network(this.parts.network);
+    this.inspector = new Inspector(this.network, this.parts, words, (kind, values) => this.player.command(kind, values));
+    this.plots = {};
+    this.veils = {};
+    for (const name of ["plot", "space", "weights", "activations", ...CURVES]) {
+      this.plots[name] = new Plot(this.parts[name], () => this.showPlayhead());
+    }
+    for (const name of CURVES) this.veils[name] = this.parts[name].appendChild(element("div", { className: "mv-veil" }));
+    this.observer = new ResizeObserver(() => this.arrange());
+    this.observer.observe(this.parts.network);
+    this.disconnect = connect(this);
+    this.player.start();
+  }
+
+  close() {
+    this.disconnect();
+    this.observer.disconnect();
+    this.player.close();
+    clearTimeout(this.ridgesLater);
+    Object.values(this.plots).forEach((plot) => plot.close());
+  }
+
+  refresh() {
+    const ink = getComputedStyle(this.host).color;
+    if (this.ink && ink !== this.ink) {
+      this.arrange();
+      Object.values(this.plots).forEach((plot) => plot.redraw());
+    }
+    this.ink = ink;
+    this.showState();
+  }
+
+  showScenery(scenery) {
+    const { parts, player } = this;
+    this.scenery = scenery;
+    setOptions(parts.panel, scenery.panels);
+    setOptions(parts.tool, scenery.tools);
+    player.options.panel = parts.panel.value;
+    parts.tool.hidden = !scenery.tools.length;
+    parts.hard.hidden = !scenery.regions;
+    parts["accuracy-card"].hidden = !scenery.classes;
+    this.host.classList.toggle("mv-untested", !scenery.tested);
+    this.buttons["add-layer"].disabled = !scenery.growable;
+    setText(parts.title, scenery.title);
+    parts["loss-title"].title = scenery.loss;
+    parts.legend.replaceChildren(...scenery.legend.map(legendEntry));
+    this.inspector.reset();
+    this.network.setScenery(scenery);
+    this.arrange();
+  }
+
+  // Lays out the network, and over each column its title and buttons.
+  arrange() {
+    const { network, words } = this;
+    network.arrange();
+    const gap = network.places[1]?.x - network.places[0]?.x;
+    const heads = network.places.map(({ x }, index) => {
+      const { title, activation, hidden, layer, width } = network.columns[index];
+      const button = (action, sign, label) => {
+        const made = element("button", { type: "button", title: fill(label, { layer: title }) }, sign);
+        made.setAttribute("aria-label", made.title);
+        Object.assign(made.dataset, { action, layer: layer - 1 });
+        return made;
+      };
+      const name = element("span", { title: `${title} ${activation}` }, gap > 105 && activation ? `${title} · ${activation}` : title);
+      const row = element("div");
+      if (hidden) {
+        row.append(button("narrow", "−", words.narrow), button("widen", "+", words.widen));
+        row.append(button("remove-layer", "×", words.removeLayer));
+        row.firstChild.disabled = width === 1;
+      }
+      return element("div", { style: `left:${x}px` }, name, row);
+    });
+    const columns = this.parts.network.querySelector(".mv-columns");
+    const focused = columns.contains(document.activeElement) && document.activeElement.dataset;
+    columns.replaceChildren(...heads);
+    if (focused) columns.querySelector(`[data-action="${focused.action}"][data-layer="${focused.layer}"]`)?.focus();
+    network.paint();
+  }
+
+  showFrame(frame) {
+    const { parts, plots, host } = this;
+    const moving = !frame.sharp;
+    if (frame.network || frame.panel) {
+      parts.space.hidden = Boolean(frame.network);
+      parts.network.hidden = parts["network-tools"].hidden = parts["network-key"].hidden = !frame.network;
+    }
+    if (frame.network) this.showNetwork(frame.network);
+    if (frame.panel) plots.space.show(frame.panel, { moving });
+    plots.plot.show({ data: frame.plot }, { moving, backdrop: this.scenery.backdrop });
+    if (frame.weights) {
+      const showRidges = () => ["weights", "activations"].forEach((name) => plots[name].show(frame[name], { moving }));
+      clearTimeout(this.ridgesLater);
+      if (this.player.options.histograms) showRidges();
+      else this.ridgesLater = setTimeout(() => this.player.playing || showRidges(), 400);
+    }
+    frame.scores.forEach((text, index) => setText(this.scores[index], text));
+    setText(parts.epoch, frame.epoch.toLocaleString("en"));
+    setText(parts.steps, frame.steps ? fill(this.words.batches, frame) : "");
+    if (!moving) {
+      const values = { title: this.scenery.title, epoch: frame.epoch, loss: frame.scores[0] };
+      parts.plot.setAttribute("aria-label", fill(this.words.summary, values));
+    }
+    Object.assign(host.dataset, { epoch: frame.epoch, step: frame.step, run: this.player.has.run });
+    this.showPlayhead();
+  }
+
+  showNetwork(values) {
+    const { network, parts, words } = this;
+    network.gradients = parts.edges.value === "gradients";
+    network.paint(values);
+    const gradients = network.gradients && network.values?.at(-1).dw;
+    setText(parts["network-key"], gradients ? fill(words.gradientsKey, { value: short(network.largest) }) : words.weightsKey);
+    this.inspector.refresh();
+  }
+
+  showCurves(curves, moving) {
+    for (const name of CURVES) if (curves[name]) this.plots[name].show(curves[name], { moving });
+  }
+
+  // What lies past the playhead on the curves is veiled.
+  showPlayhead() {
+    const { frame, reachedTime, goal } = this.player;
+    if (!frame) return;
+    const { timeline } = this.parts;
+    timeline.max = Math.floor(reachedTime);
+    timeline.value = goal?.epoch ?? frame.epoch;
+    for (const name of CURVES) {
+      const { axes } = this.plots[name];
+      if (!axes) continue;
+      const left = Math.min(axes.x._length, axes.x.c2p(frame.time));
+      const box = `left:${axes.x._offset + left}px;top:${axes.y._offset}px;height:${axes.y._length}px`;
+      this.veils[name].style.cssText = `${box};width:${axes.x._length - left}px`;
+    }
+  }
+
+  showState() {
+    const { player, parts, buttons, words, host } = this;
+    const untrainable = this.scenery?.untrainable;
+    const resting = !player.playing && !player.goal && !player.commands.length;
+    const current = resting && this.finding?.step === player.step && ["", player.has.cue].includes(this.finding.cue);
+    const finding = current && this.finding;
+    let notice = finding?.text ?? untrainable ?? player.ending ?? "";
+    if (player.progress !== null) notice = fill(words.seeking, { share: Math.floor(100 * player.progress) });
+    if (player.unanswered) notice = words.waiting;
+    const state = { notice, fix: finding?.fix ?? "", untrainable, playing: player.playing, resting };
+    Object.assign(state, { speed: player.speed, undo: player.canUndo, tool: parts.tool.value, ready: Boolean(player.frame) });
+    if (JSON.stringify(state) === this.state) return;
+    this.state = JSON.stringify(state);
+    Object.assign(host.dataset, { playing: state.playing, resting });
+    setText(parts["play-label"], state.playing ? words.pause : words.play);
+    for (const name of ["play", "batch", "epoch"]) buttons[name].disabled = !state.ready || Boolean(untrainable);
+    buttons.restart.disabled = !state.ready;
+    buttons.undo.disabled = !state.undo;
+    parts.speed.value = state.speed;
+    parts.plot.classList.toggle("mv-drawing", Boolean(state.tool));
+    setText(parts["notice-text"], notice);
+    setText(buttons.fix, state.fix);
+    buttons.fix.hidden = !state.fix;
+    buttons["stop-seeking"].hidden = player.progress === null;
+    parts.notice.dataset.kind = state.fix ? "finding" : notice && "note";
+  }
+}
+
+// Keeps the choice where it is still on offer.
+function setOptions(select, entries) {
+  const chosen = select.value;
+  select.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
+  if (entries.some(([value]) => value === chosen)) select.value = chosen;
+}
+
+function legendEntry({ text, symbol, colour }) {
+  const entry = element("span", {}, text);
+  if (symbol) {
+    const mark = element("canvas", { width: 28, height: 28 });
+    paintMarker(mark.getContext("2d"), 14, 14, { symbol, size: 17, line: { width: 2.5, color: colour } }, colour);
+    entry.prepend(mark);
+  }
+  return entry;
+}

@@ -1,0 +1,97 @@
+// The stage's buttons, keys and pointer gestures, turned into calls on the player.
+
+const KEYS = {
+  " ": "play",
+  ArrowRight: "epoch",
+  ArrowLeft: "epoch-back",
+  "Shift ArrowRight": "batch",
+  "Shift ArrowLeft": "batch-back",
+  Home: "restart",
+  n: "new-weights",
+  z: "undo",
+  "+": "faster",
+  "=": "faster",
+  "Shift +": "faster",
+  "-": "slower",
+};
+
+// Returns a function that takes the listeners off again.
+export function connect(stage) {
+  const { player, parts, host, plots } = stage;
+  const changeSpeed = (by) => {
+    const next = parts.speed.options[parts.speed.selectedIndex + by];
+    if (next) player.setSpeed(next.value);
+  };
+  const actions = {
+    play: () => (player.playing ? player.pause() : player.play()),
+    epoch: () => player.move("epochs", 1),
+    "epoch-back": () => player.move("epochs", -1),
+    batch: () => player.move("batches", 1),
+    "batch-back": () => player.move("batches", -1),
+    restart: () => player.seek(0, true),
+    faster: () => changeSpeed(1),
+    slower: () => changeSpeed(-1),
+    fix: () => stage.send(Date.now()),
+  };
+  const act = (name, values) => (actions[name] ?? (() => player.command(name, values)))();
+
+  host.onclick = (event) => {
+    const button = event.target.closest("button[data-action]");
+    if (!button) return;
+    act(button.dataset.action, { layer: button.dataset.layer });
+    if (event.detail) button.blur(); // so that Space goes on meaning Play after a click
+  };
+  const onKey = (event) => {
+    const name = KEYS[(event.shiftKey ? "Shift " : "") + event.key];
+    const { target } = event;
+    const typing = target.closest("input, select, textarea, [role=dialog], [role=menu], [role=radiogroup]");
+    const pressing = event.key === " " && target.closest("button, summary, a");
+    const chord = event.ctrlKey || event.metaKey || event.altKey;
+    if (!name || chord || pressing || (typing && !(target === parts.timeline && name === "play"))) return;
+    event.preventDefault();
+    if (player.frame && !host.querySelector(`[data-action="${name}"]`)?.disabled) act(name);
+  };
+  document.addEventListener("keydown", onKey);
+
+  parts.speed.onchange = () => player.setSpeed(parts.speed.value);
+  parts.panel.onchange = () => player.setOptions({ panel: parts.panel.value });
+  parts.hard.onchange = () => player.setOptions({ hard: Boolean(parts.hard.value) });
+  parts.edges.onchange = () => stage.showNetwork();
+  parts.tool.onchange = () => stage.showState();
+  parts.timeline.onpointerdown = () => player.playing && player.pause();
+  parts.timeline.oninput = () => player.seek(Number(parts.timeline.value), false);
+  parts.timeline.onchange = () => player.seek(Number(parts.timeline.value), true);
+  scrubOn(plots.loss, player);
+  scrubOn(plots.accuracy, player);
+
+  plots.plot.host.onclick = (event) => {
+    const tool = parts.tool.value;
+    const { x, y, inside } = plots.plot.axes ? plots.plot.fromPointer(event) : {};
+    if (tool && inside) player.command(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
+  };
+
+  const watcher = new IntersectionObserver(
+    (entries) => player.setOptions({ histograms: entries.at(-1).isIntersecting }),
+    { threshold: 0.2 },
+  );
+  watcher.observe(parts.histograms);
+  return () => {
+    document.removeEventListener("keydown", onKey);
+    watcher.disconnect();
+  };
+}
+
+function scrubOn(plot, player) {
+  const { host } = plot;
+  const seek = (event, sharp) => {
+    const epoch = Math.round(plot.fromPointer(event).x);
+    player.seek(Math.max(0, Math.min(Math.floor(player.reachedTime), epoch)), sharp);
+  };
+  host.onpointerdown = (event) => {
+    if (!plot.axes || event.button) return;
+    host.setPointerCapture(event.pointerId);
+    seek(event, false);
+  };
+  host.onpointermove = (event) => host.hasPointerCapture(event.pointerId) && seek(event, false);
+  host.onpointerup = (event) => host.hasPointerCapture(event.pointerId) && seek(event, true);
+}

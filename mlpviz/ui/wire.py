@@ -1,0 +1,40 @@
+"""What Python sends to the browser: JSON, with arrays as raw bytes. `web/wire.js` reads it.
+
+A packet is the JSON's length (4 bytes), the JSON, then the arrays, each at a multiple of 8.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from mlpviz.text import Message
+
+
+def _padded(content: bytes, filler: bytes, offset: int = 0) -> bytes:
+    return content + filler * (-(len(content) + offset) % 8)
+
+
+def pack(value: object) -> bytes:
+    """`bytes` inside `value` are packets of their own, which the browser opens too."""
+    blobs: list[bytes] = []
+    size = 0
+
+    def reference(item: Any) -> object:
+        nonlocal size
+        if isinstance(item, Message):
+            return str(item)
+        if isinstance(item, np.generic):
+            return item.item()
+        if isinstance(item, bytes):
+            kind, shape, content = "packet", (len(item),), item
+        else:
+            array = item.astype(np.int32) if item.dtype == np.int64 else item
+            kind, shape, content = array.dtype.char, array.shape, array.tobytes()
+        at, size = size, size + len(content) + -len(content) % 8
+        blobs.append(_padded(content, b"\0"))
+        return {"$": kind, "at": at, "shape": shape}
+
+    text = json.dumps(value, default=reference, allow_nan=False, separators=(",", ":"))
+    header = _padded(text.encode(), b" ", offset=4)
+    return b"".join([len(header).to_bytes(4, "little"), header, *blobs])

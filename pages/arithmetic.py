@@ -1,0 +1,14 @@
+"""Where does this number come from?"""
+
+import streamlit as st
+
+from mlpviz.ui import arithmetic, site
+
+visitor = site.begin_page()
+desk = arithmetic.choose_place(visitor)
+diagram, working = st.columns([2, 3], gap="medium")
+with diagram:
+    arithmetic.show_diagram(desk)
+with working:
+    arithmetic.show_working(desk)
+arithmetic.show_seeds(desk)
