@@ -6,10 +6,13 @@ python -m benchmarks.live [--peer FOLDER] [--hidden 8,8,8 ...] [--link opt=adam]
 import argparse
 import subprocess
 import sys
-from itertools import count
+import time
+from itertools import count, pairwise
 from statistics import median
 
+import torch
 from playwright.sync_api import Browser, Page
+from torch import nn
 
 from benchmarks.harness import STAGE, Server, button, chromium, free_port, open_page, wait_for_port
 from mlpviz.experiment.values import widths
@@ -52,9 +55,28 @@ def peer(browser: Browser, url: str, hidden: str, seconds: float) -> float:
     page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
     page.route(lambda address: not address.startswith(url), lambda route: route.abort())
     shape = ",".join(map(str, widths(hidden)))
-    page.goto(f"{url}/#dataset=spiral&activation=relu&learningRate=0.03&batchSize=10&networkShape={shape}")
+    page.goto(
+        f"{url}/#dataset=spiral&activation=relu&learningRate=0.03&batchSize=10&networkShape={shape}"
+    )
     page.evaluate("document.querySelector('#play-pause-button').click()")
     return _rates(page, "#iter-number", seconds)[0]
+
+
+def textbook_loop(hidden: str) -> float:
+    """Epochs a second of the same job in plain `torch.nn`, with nothing drawn or scored."""
+    torch.set_num_threads(1)
+    sizes = pairwise((2, *widths(hidden), 1))
+    model = nn.Sequential(*[part for pair in sizes for part in (nn.Linear(*pair), nn.ReLU())][:-1])
+    optimizer, rows = torch.optim.SGD(model.parameters(), 0.03), torch.randn(250, 3)
+    start = time.perf_counter()
+    for _ in range(100):
+        for batch in rows[torch.randperm(250)].split(10):
+            optimizer.zero_grad()
+            nn.functional.binary_cross_entropy_with_logits(
+                model(batch[:, :2]), batch[:, 2:].sigmoid()
+            ).backward()
+            optimizer.step()
+    return 100 / (time.perf_counter() - start)
 
 
 def main() -> None:
@@ -67,19 +89,29 @@ def main() -> None:
     options = parser.parse_args()
     port = free_port()
     serve = [sys.executable, "-m", "http.server", str(port), "--bind", "127.0.0.1"]
-    files = options.peer and subprocess.Popen(serve, cwd=options.peer, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    print("hidden   max: epochs/s  frames/s   normal: frames/s   peer: epochs/s  ratio")
+    files = options.peer and subprocess.Popen(
+        serve, cwd=options.peer, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    print(
+        "hidden   max: epochs/s  frames/s   normal: frames/s   torch.nn: epochs/s   peer: epochs/s  ratio"
+    )
     try:
         with Server() as server, chromium() as browser:
             for hidden in options.hidden:
-                url, repeats = f"{server.url}/?{JOB}&hidden={hidden}&{options.link}", range(options.repeats)
+                url, repeats = (
+                    f"{server.url}/?{JOB}&hidden={hidden}&{options.link}",
+                    range(options.repeats),
+                )
                 top = [ours(browser, f"{url}&speed=max", options.seconds) for _ in repeats]
                 epochs, frames = map(median, zip(*top, strict=True))
                 normal = median(ours(browser, url, options.seconds)[1] for _ in repeats)
-                line = f"{hidden:8} {epochs:13.0f} {frames:9.0f} {normal:18.1f}"
+                line = f"{hidden:8} {epochs:13.0f} {frames:9.0f} {normal:18.1f} {textbook_loop(hidden):20.0f}"
                 if files:
                     wait_for_port(port)
-                    theirs = median(peer(browser, f"http://127.0.0.1:{port}", hidden, options.seconds) for _ in repeats)
+                    theirs = median(
+                        peer(browser, f"http://127.0.0.1:{port}", hidden, options.seconds)
+                        for _ in repeats
+                    )
                     line += f" {theirs:16.1f} {epochs / theirs:6.1f}"
                 print(line, flush=True)
     finally:

@@ -15,15 +15,17 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.harness import Server, button, chromium, enter, open_page, settle
 
-# From the last key or click to the frame after the last chart in sight first changed.
+# From the last key or click to the frame after the last chart first changed. Playground's
+# histograms are left out: they lie below the screen, and wait their turn.
 _STOPWATCH = """() => {
     const watch = (window.watch = { changed: new Map() });
     const begin = (event) => event.key === "Tab" || (watch.start = event.timeStamp, watch.changed.clear());
     for (const type of ["click", "keydown"]) addEventListener(type, begin, true);
     new MutationObserver((records) => {
         for (const { target, type } of records) {
-            const node = type === "attributes" ? target : target.closest?.('[data-testid="stMain"] :is(.katex, .mv-table)');
-            if (!node || watch.changed.has(node) || node.getBoundingClientRect().top > innerHeight - 30) continue;
+            const node = type === "attributes" ? target
+                : target.closest?.('[data-testid="stMain"] :is(.katex, .mv-table)');
+            if (!node || watch.changed.has(node) || node.closest(".mv-histograms")) continue;
             watch.changed.set(node, 0);
             requestAnimationFrame(() => watch.changed.set(node, performance.now() - watch.start));
         }
@@ -58,7 +60,7 @@ def _slider(page: Page, _turn: int) -> None:
 
 
 def _edit_bias(page: Page, turn: int) -> None:
-    canvas = page.locator(".mv-network canvas")
+    canvas = page.locator(".mv-network canvas").last
     x, y = page.evaluate("document.querySelector('.mv-network').biasAt(1, 0)")
     canvas.click(position={"x": x, "y": y})
     page.locator(".mv-editor input").fill(str(turn - 2))
@@ -83,7 +85,9 @@ def _seek(page: Page, turn: int) -> None:
 _DEEP = "data=normal&points=1000&classes=10&train=1&view=depth&act=tanh&init=xavier_normal"
 CASES = [
     Case("Playground: widths", "?", partial(_widths, "{},4"), 200),
-    Case("Playground: widths, spiral", "?data=spiral&classes=5", partial(_widths, "{0}0,{0}0"), 200),
+    Case(
+        "Playground: widths, spiral", "?data=spiral&classes=5", partial(_widths, "{0}0,{0}0"), 200
+    ),
     Case("Playground: Play to first movement", "?speed=gentle", _play, 150),
     Case("Playground: an edited bias", "?epoch=50", _edit_bias, 100),
     Case("Playground: one epoch", "?", _epoch, 100),
@@ -95,7 +99,9 @@ CASES = [
     Case("Diagnosis: image-mlp", "layers?preset=image-mlp&view=depth", _seed, 700),
     Case("Diagnosis: 500x10", f"layers?{_DEEP}&inputs=500&hidden=500x10", _seed, 700),
     Case("Diagnosis: 100x100", f"layers?{_DEEP}&inputs=100&hidden=100x100", _seed, 700),
-    Case("Diagnosis: 2048x6, 21M parameters", f"layers?{_DEEP}&inputs=64&hidden=2048x6", _seed, None),
+    Case(
+        "Diagnosis: 2048x6, 21M parameters", f"layers?{_DEEP}&inputs=64&hidden=2048x6", _seed, None
+    ),
     Case("Arithmetic: a step", "arithmetic?hidden=4,4", _next, 150),
     Case("Arithmetic: a step, image-mlp", "arithmetic?preset=image-mlp", _next, 150),
     Case("Gates: a weight", "gates?", _slider, 200),
@@ -142,7 +148,10 @@ def main() -> None:
             if options.only in case.name:
                 times = measure(browser, server, case, options.repeats)
                 memory = psutil.Process(server.process.pid).memory_info().rss / 2**20
-                print(f"{case.name:42} {median(times):6.0f} {max(times):6.0f} {case.target or '':>7} {memory:10.0f}", flush=True)
+                print(
+                    f"{case.name:42} {median(times):6.0f} {max(times):6.0f} {case.target or '':>7} {memory:10.0f}",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def over_epochs(moment: Moment, layer: int) -> Job[list[Epoch]]:
         passed = yield from trace(
             moment.layers, run.experiment.objective, run.sample, batch_statistics=True
         )
-        deltas = passed.gradients and describe(passed.gradients.deltas[layer])
+        deltas = describe(passed.gradients.deltas[layer]) if passed.gradients else None
         measured.append(
             Epoch(
                 epoch,
@@ -82,4 +82,5 @@ def picture_examples(moment: Moment, picture: Tensor) -> Examples:
 def same_as_negative(moment: Moment, picture: Tensor) -> bool:
     """Whether the network cannot tell a picture of greys from its own negative."""
     inputs = as_inputs(moment.experiment, torch.stack([picture, 1 - picture]), moment.run.device)
-    return torch.allclose(*forward(moment.layers, inputs).pre, rtol=1e-6, atol=0)
+    positive, negative = forward(moment.layers, inputs).pre
+    return torch.allclose(positive, negative, rtol=1e-6, atol=0)

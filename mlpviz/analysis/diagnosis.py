@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 
 from mlpviz.analysis.distributions import describe
@@ -41,10 +42,11 @@ def diagnose(moment: Moment) -> Job[Diagnosis]:
     updates = [] if run.experiment.why_untrainable else _next_updates(moment)
     yield None
     if run.diverged and moment.step == run.last_step:
-        findings.append((yield from _divergence(moment)))
-    elif finding := _bouncing(moment, report) or (not findings and _leaping(report, updates)):
-        findings.append(finding)
-    elif finding := _overfitting(moment, report):
+        # The other findings would only describe the wreck.
+        findings = [(yield from _divergence(moment))]
+    elif (finding := _bouncing(moment, report) or (not findings and _leaping(report, updates))) or (
+        finding := _overfitting(moment, report)
+    ):
         findings.append(finding)
     return Diagnosis(report, updates, worst_first(findings))
 
@@ -104,7 +106,7 @@ def _bouncing(moment: Moment, report: Report) -> Finding | None:
     if len(losses) < 3 or not report.guessing_loss or edited:
         return None
     recent, guessing = losses[1:][-_RECENT_POINTS:], report.guessing_loss
-    rises = any(late > 1.05 * early for early, late in zip(recent, recent[1:], strict=False))
+    rises = any(late > 1.05 * early for early, late in pairwise(recent))
     worse_than_guessing = median(recent) > 1.2 * guessing and (
         rises or recent[-1] > 1.2 * losses[0]
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mlpviz.analysis.diagnosis import Diagnosis, best_epoch
-from mlpviz.analysis.findings import Finding
+from mlpviz.analysis.findings import Finding, layer_findings
 from mlpviz.experiment.revise import as_text, revise
 from mlpviz.experiment.settings import Experiment, per_layer
 from mlpviz.experiment.values import collapsed, write_list
@@ -87,7 +87,9 @@ def _slower(moment: Moment, diagnosis: Diagnosis) -> Changes:
         return {}
     lr = min(experiment.setting_at("lr", moment.step) / 10, OPTIMIZERS[experiment.opt].usual_lr)
     changes = _calmer(moment, diagnosis) | {"lr": exact(float(f"{lr:.1g}"))}
-    started_badly = moment.step == 0 and any(f.kind == "exploding" for f in diagnosis.findings)
+    started_badly = moment.step == 0 and any(
+        finding.kind == "exploding" for finding in layer_findings(diagnosis.report)
+    )
     return _suited(experiment) | changes if started_badly else changes
 
 

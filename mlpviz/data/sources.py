@@ -141,7 +141,8 @@ def _load_blank(settings: DataSettings) -> RawData:
 
 _SMALL = "hidden=4,4&act=tanh&init=pytorch&opt=sgd&lr=0.05&batch=10"
 _LINEAR = "hidden=&init=pytorch&opt=sgd&lr=0.05&batch=10"
-_WIDE = "hidden=16,16&act=tanh&init=xavier_normal&opt=adam&lr=0.01&batch=32"
+_WIDE = "hidden=16,16&act=gelu&init=he_normal&opt=adam&lr=0.01&batch=32"
+_PERIODIC = "hidden=16,16&act=sin&init=he_normal&opt=adam&lr=0.005&batch=32"
 _TABLE = "hidden=32&act=relu&init=he_normal&opt=adam&lr=0.003&batch=32"
 
 SOURCES = {
@@ -150,9 +151,9 @@ SOURCES = {
     "gauss": _generated(Message("Blobs"), generated.gauss, _LINEAR),
     "spiral": _generated(Message("Spiral"), generated.spiral, _WIDE),
     "moons": _generated(Message("Moons"), generated.moons, _WIDE),
-    "checkerboard": _generated(Message("Checkerboard"), generated.checkerboard, _WIDE),
+    "checkerboard": _generated(Message("Checkerboard"), generated.checkerboard, _PERIODIC),
     "slope": _generated(Message("Slope"), generated.slope, _LINEAR, task="regression"),
-    "hills": _generated(Message("Hills"), generated.hills, _WIDE, task="regression"),
+    "hills": _generated(Message("Hills"), generated.hills, _PERIODIC, task="regression"),
     "curve": _generated(Message("Curve"), generated.curve, _WIDE, task="regression"),
     "blank": Source(Message("Empty plane"), _load_blank, ("classes",), train=1, recipe=_WIDE),
     "gate-and": _gate(Message("AND gate"), (0, 0, 0, 1)),
@@ -163,7 +164,7 @@ SOURCES = {
     "uniform": _generated(
         Message("Uniform noise"), generated.uniform, reach=None, most_classes=1000
     ),
-    "iris": _bundled(Message("Iris"), "iris", _TABLE),
+    "iris": _bundled(Message("Iris"), "iris", _TABLE + "&lr=0.02"),
     "wine": _bundled(Message("Wine"), "wine", _TABLE),
     "digits": _bundled(Message("Digits"), "digits", _TABLE),
     "typed": Source(

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from mlpviz.data.encoding import FEATURES
+from mlpviz.data.settings import Matrix
 from mlpviz.data.sources import SOURCES
 from mlpviz.experiment import limits, values
 from mlpviz.experiment.edits import LIVE_SETTINGS, PLACED_EDITS, Edit
@@ -67,6 +68,12 @@ def _read_edits(text: str) -> tuple[Edit, ...]:
     return tuple(sorted(map(read_edit, entries), key=lambda edit: edit.step))
 
 
+def _read_points(text: str) -> Matrix:
+    if len(points := values.matrix(text)) > limits.MOST_DRAWN_POINTS:
+        raise InputError("At most {most} points can be drawn.", most=limits.MOST_DRAWN_POINTS)
+    return points
+
+
 def write_edits(edits: Iterable[Edit]) -> str:
     return ",".join(
         f"{step}:{'.'.join([kind, *(str(index + 1) for index in place)])}:{exact(value)}"
@@ -85,7 +92,7 @@ KEYS = {
     "rows": Key(values.matrix, write_matrix),
     "targets": Key(values.matrix, write_matrix, optional=True),
     "task": Key(choice(("classes", "regression"))),
-    "add": Key(values.matrix, write_matrix, optional=True),
+    "add": Key(_read_points, write_matrix, optional=True),
     "remove": Key(
         lambda text: tuple(sorted(set(map(whole(1, 10**9), values.items(text))))),
         write_list,

@@ -111,9 +111,10 @@ def published_stds(experiment: Experiment) -> tuple[float, ...]:
     """A source's activation stds, if this is the preset that reproduces it, from any seed."""
     for preset in PRESETS.values():
         # Comparing the widths first spares making the preset's data.
-        if preset.published and split_query(preset.link)["hidden"] == write_widths(
+        if not preset.published or split_query(preset.link)["hidden"] != write_widths(
             experiment.hidden
         ):
-            if replace(read_link(preset.link).experiment, seed=experiment.seed) == experiment:
-                return preset.published
+            continue
+        if replace(read_link(preset.link).experiment, seed=experiment.seed) == experiment:
+            return preset.published
     return ()

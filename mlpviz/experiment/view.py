@@ -23,7 +23,7 @@ SPEEDS = {
     "slow": Speed(Message("Slow motion"), 0, 1 / 8),
     "gentle": Speed(Message("Gentle"), 1, 1 / 10),
     "normal": Speed(Message("Normal speed"), 1, 1 / 60),
-    "max": Speed(Message("Top speed"), None, 1 / 32),
+    "max": Speed(Message("Top speed"), None, 1 / 27),
 }
 
 

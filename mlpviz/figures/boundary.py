@@ -123,7 +123,12 @@ def field_traces(
         heatmap |= {"z": shades.astype(np.uint8), "zmin": 0, "zmax": 255, "hoverinfo": "skip"}
         return [painted(heatmap, "field")]
     shown = "z" if field.winners is None else "customdata"
-    heatmap |= {"z": z.astype(np.float32), "zmin": low, "zmax": high, shown: field.values}
+    heatmap |= {
+        "z": z.astype(np.float32, copy=False),
+        "zmin": low,
+        "zmax": high,
+        shown: field.values,
+    }
     heatmap["hovertemplate"] = (
         f"{name} = %{{{shown}:.4~g}}<br>(%{{x:.3~g}}, %{{y:.3~g}})<extra></extra>"
     )
@@ -210,7 +215,13 @@ def confusion_figure(counts: npt.NDArray[Any], names: Sequence[str], rows_name: 
         "hovertemplate": "%{y} → %{x}: %{customdata}<extra></extra>",
     }
     true, predicted = counts.nonzero() if len(names) <= 20 else (np.empty(0, int),) * 2
-    labels = {"type": "scatter", "mode": "text", "x": predicted, "y": true, "hoverinfo": "skip"}
+    labels: Trace = {
+        "type": "scatter",
+        "mode": "text",
+        "x": predicted,
+        "y": true,
+        "hoverinfo": "skip",
+    }
     labels["text"] = [str(count) for count in counts[true, predicted]]
     edges = (-0.5, len(names) - 0.5)
     return style.figure(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -53,65 +54,62 @@ def _edges(
             pen = (style.faded(colour, 0.9 if at_work else 0.18), width)
             strokes.setdefault(pen, []).extend([(from_x, from_y), (x, y), (np.nan, np.nan)])
             if at_work:
-                along = 0.5 if dimmed and len(column.lit) == 1 else 0.36
+                along = 0.5 if dimmed and len(column.lit) == 1 else (0.3, 0.62)[neuron % 2]
                 places.append(
                     (from_x + along * (x - from_x), from_y + along * (y - from_y), weight)
                 )
     lines = [
-        line_trace(*np.array(points).T, colour, width)
+        line_trace(np.array(points)[:, 0], np.array(points)[:, 1], colour, width)
         for (colour, width), points in strokes.items()
     ]
     return lines, places if len(places) <= _MOST_LABELLED_EDGES else []
 
 
-def _discs(
-    x: Sequence[float], y: Sequence[float], text: Sequence[str], size: int, rims: Sequence[str]
-) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers+text",
-        "x": list(x),
-        "y": list(y),
-        "text": list(text),
-        "textfont": {"color": "#1c2330", "size": 11 if size > 36 else 9},
-        "marker": {"size": size, "color": "#f4f6fa", "line": {"color": list(rims), "width": 2.5}},
-        "hoverinfo": "skip",
-        "cliponaxis": False,
-    }
+def _texts(marks: Sequence[tuple[float, float, str]], **more: Any) -> Trace:
+    """Text as a trace, which Plotly draws several times faster than annotations."""
+    x, y, text = ([mark[part] for mark in marks] for part in range(3))
+    trace = {"type": "scatter", "mode": "markers+text", "x": x, "y": y, "text": text}
+    return trace | {"hoverinfo": "skip", "cliponaxis": False} | more
+
+
+def _discs(marks: Sequence[tuple[float, float, str]], size: int, rims: object, rim: float) -> Trace:
+    marker = {"size": size, "color": "#f4f6fa", "line": {"color": rims, "width": rim}}
+    return _texts(
+        marks, marker=marker, textfont={"color": "#1c2330", "size": 12 if size > 36 else 10}
+    )
 
 
 def diagram_figure(columns: Sequence[Column], height: int = 360) -> Figure:
     """Where any neuron is lit, the edges into the others fade."""
     dimmed = any(column.lit for column in columns)
-    size = 46 if max(len(column.labels) for column in columns) <= 4 else 34
-    lines, discs, notes = [], [], []
+    size = 50 if max(len(column.labels) for column in columns) <= 4 else 35
+    lines, neurons, rims, chips, names = [], [], [], [], []
     for x, column in enumerate(columns):
         edges, places = _edges(column, x, dimmed)
         lines += edges
+        chips += [(at_x, at_y, short(weight, 3).replace("-", "−")) for at_x, at_y, weight in places]
+        chips += [(x - 0.72, _BIAS_HEIGHT, "<b>1</b>")] if edges else []
         heights = _heights(len(column.labels))
-        rims = [style.GREEN if index in column.lit else style.GREY for index in range(len(heights))]
-        discs.append(_discs([x] * len(heights), heights, column.labels, size, rims))
-        if edges:
-            discs.append(_discs([x - 0.72], [_BIAS_HEIGHT], ["1"], 22, [style.GREY]))
-        on_axes = {"xref": "x", "yref": "y"}
-        notes.append(style.note(column.title, x, 1.06, yanchor="bottom", **on_axes))
-        notes += [
-            style.note(name, x, y, yshift=size // 2 + 8, **on_axes)
-            for name, y in zip(column.names, heights, strict=False)
-            if size > 36
+        neurons += [(float(x), y, label) for y, label in zip(heights, column.labels, strict=True)]
+        rims += [
+            style.GREEN if index in column.lit else style.GREY for index in range(len(heights))
         ]
-        chip = {"bgcolor": "#f4f6fa", "bordercolor": style.GRID, "borderpad": 2, "font": {"size": 11, "color": "#1c2330"}}
-        notes += [
-            style.note(short(weight, 3).replace("-", "−"), at_x, at_y, **on_axes, **chip)
-            for at_x, at_y, weight in places
+        names += [
+            (float(x), y, name) for y, name in zip(heights, column.names, strict=False) if size > 36
         ]
+    titles = [(float(x), 1.14, column.title) for x, column in enumerate(columns)]
+    labels = [
+        _discs(chips, 31, style.GRID, 1),
+        _discs(neurons, size, rims, 2.5),
+        _texts(names, marker={"size": 40, "color": style.CLEAR}, textposition="top center"),
+        _texts(titles, mode="text"),
+    ]
     hidden = {"visible": False, "fixedrange": True}
     return style.figure(
-        lines + discs,
+        lines + labels,
         height=height,
         margin=(4, 4, 4, 4),
         showlegend=False,
-        annotations=notes,
         xaxis=hidden | {"range": [-0.3, len(columns) - 0.7]},
-        yaxis=hidden | {"range": [_BIAS_HEIGHT - 0.08, 1.22]},
+        yaxis=hidden | {"range": [_BIAS_HEIGHT - 0.1, 1.24 if columns[0].title else 1]},
     )

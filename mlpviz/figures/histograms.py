@@ -10,7 +10,7 @@ from mlpviz.figures import style
 from mlpviz.figures.style import Figure, Trace
 from mlpviz.text import _, short
 
-ROW_HEIGHT = 128
+ROW_HEIGHT = 118
 
 
 def caption(spread: Spread) -> str:
@@ -54,46 +54,38 @@ def _shape(x: Any, y: Any, colour: str, spike: bool) -> Trace:
 def histogram_grid(
     rows: Sequence[Sequence[Spread]], row_names: Sequence[str], columns: Sequence[tuple[str, str]]
 ) -> Figure:
-    """Each histogram has its own axis, so none is squeezed. `columns` are titles and colours."""
-    traces, notes, axes = [], [], {}
+    """Each histogram has its own x axis and is scaled to its own peak, so none is squeezed.
+
+    `columns` are titles and colours.
+    """
+    traces: list[Trace] = []
+    axes = {}
     for row, (spreads, row_name) in enumerate(zip(rows, row_names, strict=True)):
+        y_id, top = str(row + 1 if row else ""), 1 - row / len(rows)
+        up = (top - 0.56 / len(rows), top - 0.04 / len(rows))
+        axes[f"yaxis{y_id}"] = style.axis(
+            row_name, (0, 1.02), domain=up, tickvals=[], anchor="free"
+        )
         for column, (spread, (title, colour)) in enumerate(zip(spreads, columns, strict=True)):
-            cell = len(traces) + 1
-            x_id, y_id = (f"{letter}{cell if cell > 1 else ''}" for letter in "xy")
+            x_id, spike = str(len(traces) + 1 if traces else ""), spread.low == spread.high
             x, y = _outline(spread)
-            spike = spread.low == spread.high
-            hover = {"hovertemplate": "%{x:.4~g}: %{y:.3~g}%<extra></extra>"}
-            traces.append(_shape(x, y, colour, spike) | hover | {"xaxis": x_id, "yaxis": y_id})
-            left, top = column / len(columns), 1 - row / len(rows)
-            across = (left + (0.16 / len(columns) if column else 0), left + 1 / len(columns))
-            up = (top - 0.66 / len(rows), top - 0.17 / len(rows))
-            ticks = {"tickvals": [spread.low]} if spike else {"nticks": 4}
-            axes[f"xaxis{x_id[1:]}"] = style.axis(
-                f"{row_name}: {title}",
-                domain=across,
-                anchor=y_id,
+            hover = {
+                "customdata": y,
+                "hovertemplate": "%{x:.4~g}: %{customdata:.3~g}%<extra></extra>",
+            }
+            shape = _shape(x, y / y.max(initial=1e-9), colour, spike)
+            traces.append(shape | hover | {"xaxis": f"x{x_id}", "yaxis": f"y{y_id}"})
+            axes[f"xaxis{x_id}"] = style.axis(
+                f"{title}: {caption(spread)}".replace("; ", "<br>", 1),
+                domain=(column / len(columns) + 0.012, (column + 1) / len(columns) - 0.02),
+                anchor=f"y{y_id}",
                 showgrid=False,
                 zeroline=False,
                 tickangle=0,
-                **ticks,
+                **({"tickvals": [spread.low]} if spike else {"nticks": 4}),
             )
-            axes[f"yaxis{y_id[1:]}"] = style.axis(
-                "%", (0, 1.05 * y.max(initial=1)), domain=up, anchor=x_id, nticks=3
-            )
-            notes.append(
-                style.note(
-                    caption(spread),
-                    across[0],
-                    up[1],
-                    xanchor="left",
-                    yanchor="bottom",
-                    font={"size": 11},
-                )
-            )
-    height = ROW_HEIGHT * len(rows) + 10
-    return style.figure(
-        traces, margin=(44, 16, 4, 6), height=height, showlegend=False, annotations=notes, **axes
-    )
+    height = ROW_HEIGHT * len(rows)
+    return style.figure(traces, margin=(28, 4, 0, 0), height=height, showlegend=False, **axes)
 
 
 def ridge_figure(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from mlpviz.figures.style import Figure, Trace
 from mlpviz.text import _
 
 
-def _counted(title: str, count: int, **more: object) -> dict[str, object]:
-    ticks = {"dtick": 1} if count <= 16 else {}
-    return style.axis(title, showgrid=False, zeroline=False, **ticks, **more)  # type: ignore[arg-type]
+def _counted(title: str, count: int, **more: Any) -> dict[str, Any]:
+    ticks: dict[str, Any] = {"dtick": 1} if count <= 16 else {}
+    return style.axis(title, showgrid=False, zeroline=False, **ticks, **more)
 
 
 def matrix_figure(matrix: Floats, titles: tuple[str, str, str], height: int = 380) -> Figure:
@@ -47,7 +48,7 @@ def matrix_figure(matrix: Floats, titles: tuple[str, str, str], height: int = 38
 
 
 def picture_figure(picture: Floats) -> Figure:
-    heatmap = {"type": "heatmap", "z": picture, "x0": 1, "y0": 1, "showscale": False}
+    heatmap: Trace = {"type": "heatmap", "z": picture, "x0": 1, "y0": 1, "showscale": False}
     heatmap |= {"colorscale": [[0, "black"], [1, "white"]]}
     heatmap |= {"hovertemplate": "[%{y}, %{x}] = %{z:.3~g}<extra></extra>"}
     return style.figure(
@@ -74,7 +75,7 @@ def vector_figure(vector: Floats) -> Figure:
 def bars_figure(
     values: Floats, names: Sequence[str], titles: tuple[str, str], *, shares: bool
 ) -> Figure:
-    bars = {"type": "bar", "x": list(range(len(names))), "y": values}
+    bars: Trace = {"type": "bar", "x": list(range(len(names))), "y": values}
     bars["marker"] = {"color": [style.ORANGE if value < 0 else style.BLUE for value in values]}
     bars["hovertemplate"] = "%{y:.6~g}<extra></extra>"
     if len(names) <= 12:

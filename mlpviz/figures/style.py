@@ -93,12 +93,14 @@ def round_up(value: float, steps: Sequence[float] = (1, 1.5, 2, 3, 5, 7.5, 10)) 
 def axis(title: str, span: Sequence[float] | None = None, **more: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 4, "font": {"size": 12}},
+        "ticklabeloverflow": "allow",
         "gridcolor": GRID,
         "zerolinecolor": faded(GREY, 0.45),
         "tickfont": {"size": 11},
         "exponentformat": "power",
         "minexponent": 4,
         "fixedrange": True,
+        "type": "linear",
         **({} if span is None else {"range": list(span)}),
         **more,
     }

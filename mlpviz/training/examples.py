@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -69,34 +70,42 @@ class Scores(NamedTuple):
     test_accuracy: float | None
 
 
+def split_examples(experiment: Experiment, device: str) -> Examples:
+    """All rows, those for training first."""
+    return examples_of(
+        experiment, torch.cat([experiment.dataset.train, experiment.dataset.test]), device
+    )
+
+
 def score(
-    layers: Sequence[Layer], objective: Objective, train: Examples, test: Examples
+    layers: Sequence[Layer], objective: Objective, examples: Examples, trained: int
 ) -> Job[list[Scores]]:
-    """One entry for each seed, or a single one where the layers have no such dimension."""
-    train_loss, train_accuracy = yield from _loss_and_accuracy(layers, objective, train)
-    test_loss, test_accuracy = yield from _loss_and_accuracy(layers, objective, test)
-    columns = (train_loss, test_loss, train_accuracy, test_accuracy)
+    """The first `trained` examples are the training rows. There is one entry for each seed."""
+    seeds = layers[0].bias.shape[:-1]
+    if examples.wanted is None or not len(examples):
+        return [Scores(None, None, None, None)] * seeds.numel()
+    losses, hits = [], []
+    for rows in chunks(layers, len(examples)):
+        with torch.inference_mode():
+            output, wanted = forward(layers, examples.inputs[rows]), examples.wanted[rows]
+            losses.append(
+                objective.per_row(output, wanted.expand(*seeds, *wanted.shape)).cpu().numpy()
+            )
+            if examples.labels is not None:
+                hits.append((objective.predict(output) == examples.labels[rows]).cpu().numpy())
+        yield None
+    columns = [
+        means for parts in (losses, hits) for means in _split_means(parts, trained, seeds.numel())
+    ]
     return [Scores(*row) for row in zip(*columns, strict=True)]
 
 
-def _loss_and_accuracy(
-    layers: Sequence[Layer], objective: Objective, examples: Examples
-) -> Job[tuple[Sequence[float | None], Sequence[float | None]]]:
-    seeds = layers[0].bias.shape[:-1]
-    absent = [None] * seeds.numel()
-    if examples.wanted is None or not len(examples):
-        return absent, absent
-    losses, hits = [], []
-    for rows in chunks(layers, len(examples)):
-        output, wanted = forward(layers, examples.inputs[rows]), examples.wanted[rows]
-        losses.append(objective.per_row(output, wanted.expand(*seeds, *wanted.shape)))
-        if examples.labels is not None:
-            hits.append(objective.predict(output) == examples.labels[rows])
-        yield None
-    return _means(losses), _means(hits) if hits else absent
-
-
-def _means(parts: list[Tensor]) -> list[float]:
-    whole = parts[0] if len(parts) == 1 else torch.cat(parts, dim=-1)
-    sums = whole.cpu().sum(dim=-1, dtype=torch.float64).view(-1).tolist()
-    return [total / whole.shape[-1] for total in sums]
+def _split_means(parts: list[Any], trained: int, seeds: int) -> list[list[float | None]]:
+    whole = np.concatenate(parts, axis=-1).reshape(seeds, -1) if parts else np.empty((seeds, 0))
+    with np.errstate(all="ignore"):
+        return [
+            (part.sum(axis=1, dtype=np.float64) / part.shape[1]).tolist()
+            if part.size
+            else [None] * seeds
+            for part in (whole[:, :trained], whole[:, trained:])
+        ]

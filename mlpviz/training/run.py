@@ -12,7 +12,7 @@ from mlpviz.experiment import limits
 from mlpviz.experiment.edits import Position
 from mlpviz.experiment.settings import Experiment
 from mlpviz.network.parameters import Layer
-from mlpviz.training.examples import Examples, Scores, examples_of, fixed_sample, score
+from mlpviz.training.examples import Examples, Scores, fixed_sample, score, split_examples
 from mlpviz.training.history import Checkpoints, Curve
 from mlpviz.training.jobs import Job
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
@@ -63,12 +63,16 @@ class Run:
         self._idle_trainer: Trainer | None = None
 
     @cached_property
+    def examples(self) -> Examples:
+        return split_examples(self.experiment, self.device)
+
+    @cached_property
     def train(self) -> Examples:
-        return examples_of(self.experiment, self.experiment.dataset.train, self.device)
+        return self.examples[: len(self.experiment.dataset.train)]
 
     @cached_property
     def test(self) -> Examples:
-        return examples_of(self.experiment, self.experiment.dataset.test, self.device)
+        return self.examples[len(self.train) :]
 
     @cached_property
     def sample(self) -> Examples:
@@ -106,7 +110,7 @@ class Run:
         if not same or other.finite_epochs < 0:
             return
         fork = min((edit.step for edit in set(mine.edits) ^ set(theirs.edits)), default=0)
-        self.train, self.test = other.train, other.test
+        self.examples = other.examples
         if fork == 0:
             self._held[0] = other._checkpoints.latest(0)
             return
@@ -176,7 +180,9 @@ class Run:
     def _score(self, step: int, layers: list[Layer]) -> Job[Scores]:
         if self._latest_scores and self._latest_scores[0] == step:
             return self._latest_scores[1]
-        (scores,) = yield from score(layers, self.experiment.objective, self.train, self.test)
+        (scores,) = yield from score(
+            layers, self.experiment.objective, self.examples, len(self.train)
+        )
         self._latest_scores = (step, scores)
         return scores
 

@@ -65,7 +65,10 @@ def apply_edits(experiment: Experiment, step: int, layers: Sequence[Layer]) -> N
     for edit in experiment.edits:
         if edit.step == step and edit.kind in ("w", "b"):
             layer = layers[edit.place[0]]
-            (layer.weight if edit.kind == "w" else layer.bias)[..., *edit.place[1:]] = edit.value
+            if edit.kind == "w":
+                layer.weight[..., edit.place[1], edit.place[2]] = edit.value
+            else:
+                layer.bias[..., edit.place[1]] = edit.value
     for layer in layers:
         layer.audible = None
     for index, neuron in experiment.muted_at(step):

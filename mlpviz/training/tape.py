@@ -23,6 +23,8 @@ _BINDINGS: dict[object, Callable[..., Tensor]] = {
     aten.mm.default: torch.mm,
     aten.cat.default: torch.cat,
     aten.sum.dim_IntList: torch.sum,
+    aten.sub.Tensor: torch.sub,
+    aten.mul.Tensor: torch.mul,
     aten.tanh.default: torch.tanh,
     aten.sigmoid.default: torch.sigmoid,
     aten.relu.default: partial(torch.clamp_min, min=0),

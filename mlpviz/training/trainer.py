@@ -62,6 +62,9 @@ class Trainer:
         self._generator = torch.Generator()
         self._benches: dict[int, _Bench] = {}
         self._rules: object = None
+        self._settings: dict[str, float] = {}
+        self._batches: list[Tensor] = []
+        self._before_edits: Snapshot | None = None
         self.layers = view_layers(experiment.architecture, *self._state[:2])
         self.load(start)
 
@@ -102,10 +105,10 @@ class Trainer:
 
     def _take_up_settings(self) -> None:
         experiment, step = self._experiment, self.step
-        self._before_edits: Snapshot | None = self._copy() if step in self._edit_steps else None
+        self._before_edits = self._copy() if step in self._edit_steps else None
         apply_edits(experiment, step, self.layers)
         self._settings = {name: experiment.setting_at(name, step) for name in LIVE_SETTINGS}
-        self._batches: list[Tensor] = []
+        self._batches = []
         rules = (self._settings | {"lr": 0}, experiment.muted_at(step))
         if rules != self._rules:  # a tape has them built in
             self._rules, self._benches = rules, {}

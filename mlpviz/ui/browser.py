@@ -1,5 +1,6 @@
 """Puts the modules of `web/` on the page. They paint and handle the pointer, and no more."""
 
+import json
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -17,7 +18,7 @@ WEB = Path(__file__).with_name("web")
 # Streamlit's own script shows where the app's root is, under any prefix or in any frame.
 _LOADER = """
 const root = new URL("../../", document.querySelector('script[src*="static/js/"]').src);
-const entry = import(new URL("component/%s/mount.js", root));
+const [entry] = %s.map((path) => import(new URL(path, root)));
 export default async (component) => (await entry).mount(component);
 """
 
@@ -27,7 +28,10 @@ def _component() -> Any:
     # Only the older component API serves a folder from a checkout. Served as files, the modules
     # load once and import each other; inline, they would travel with every frame.
     folder = declare_component("web", path=WEB)
-    return st.components.v2.component("mlpviz", js=_LOADER % folder.name, isolate_styles=False)
+    # All are asked for at once, the entry point first, to spare a chain of round trips.
+    names = sorted((path.name for path in WEB.glob("*.js")), key=lambda name: name != "mount.js")
+    paths = json.dumps([f"component/{folder.name}/{name}" for name in names])
+    return st.components.v2.component("mlpviz", js=_LOADER % paths, isolate_styles=False)
 
 
 def mount(
@@ -68,5 +72,4 @@ def _empty_figure() -> Any:
 def prepare_page() -> None:
     """Adds the styles, and has Streamlit load its plotly.js, which every chart here then uses."""
     st.html(_stylesheet())
-    with st.container(key="plotly-loader"):
-        st.plotly_chart(_empty_figure(), theme=None, config={"staticPlot": True}, height=10)
+    st.plotly_chart(_empty_figure(), theme=None, config={"staticPlot": True}, height=10)

@@ -42,7 +42,10 @@ def show_findings(visitor: Visitor, diagnosis: Diagnosis) -> None:
     with st.container(gap="xsmall"):
         for finding in diagnosis.findings:
             with st.container(
-                horizontal=True, wrap=False, vertical_alignment="center", key=f"finding-{finding.kind}"
+                horizontal=True,
+                wrap=False,
+                vertical_alignment="center",
+                key=f"finding-{finding.kind}",
             ):
                 st.markdown(f"**{KINDS[finding.kind]}.** {literal(finding.text)}", width="stretch")
                 st.button(

@@ -78,7 +78,8 @@ def show_single_gate(visitor: Visitor) -> None:
     else:
         st.markdown(
             _(
-                "**One neuron is one line:** it fires where w₁·x₁ + w₂·x₂ + b·1 > 0. Drag the line, or move the weights."
+                "**One neuron is one line:** it fires where w₁·x₁ + w₂·x₂ + b·1 > 0. "
+                "Drag the line, or move the weights."
             )
         )
     left, middle, right = st.columns([3, 4, 5], gap="medium")

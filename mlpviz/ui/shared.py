@@ -51,9 +51,10 @@ def start_collecting() -> None:
 
 def work(job: Job[T], text: str = "", on_stop: Callable[[], None] | None = None) -> T:
     """Waits for a job in the queue. Any rerun interrupts the wait, and so ends the job."""
-    ticket, place = QUEUE.submit(job), st.empty()
+    ticket = QUEUE.submit(job)
     try:
         if not ticket.wait(_QUIET_SECONDS):
+            place = st.empty()
             with place.container(horizontal=True, vertical_alignment="bottom"):
                 bar = st.progress(0.0)
                 if on_stop:

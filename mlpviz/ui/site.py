@@ -1,5 +1,6 @@
 """The pages, and what happens before and after each of them."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from streamlit.navigation.page import Page
 
 from mlpviz.experiment.link import Link, read_keys, read_link
 from mlpviz.text import InputError, Message, language
-from mlpviz.ui import browser, shared
+from mlpviz.ui import browser, shared, widgets
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
 
@@ -68,8 +69,6 @@ def enter() -> tuple[Visitor, Page]:
     if visitor.page != _name(page):
         visitor.page, visitor.playing, visitor.pending = _name(page), False, {}
         st.session_state.pop("stage", None)
-    browser.prepare_page()
-    browser.mount("history", "history", None, lambda query: _return_to(visitor, str(query)))
     return visitor, page
 
 
@@ -86,19 +85,35 @@ def open_link(visitor: Visitor, link: Link, page: str) -> None:
 
 
 def run(page: Page, visitor: Visitor) -> None:
-    messages = st.container()  # always there, so that a message does not remount the page
-    with messages:
+    with st.container(gap=None):  # always there, so that a message does not remount the page
+        with st.container(key="unseen"):
+            browser.prepare_page()
+            browser.mount("history", "history", None, lambda query: _return_to(visitor, str(query)))
         for error in visitor.errors:
             st.error(literal(error), icon=":material/error:")
         for note in visitor.notes:
             st.info(literal(note), icon=":material/info:")
     _write_address(visitor)
-    try:
-        page.run()
-    except InputError as error:
-        messages.error(literal(error), icon=":material/error:")
+    st.session_state["whole-page"] = True
+    page.run()
+    st.session_state["whole-page"] = False
     _write_address(visitor)
     shared.start_collecting()
+
+
+@widgets.fragment
+def page_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
+    """Reruns alone for its own controls, which is quicker, unless they change the run or fail."""
+    state = (visitor.cue, visitor.errors)
+    if st.session_state["whole-page"]:
+        st.session_state["drawn-for"] = state
+    elif state != st.session_state["drawn-for"]:
+        st.rerun()
+    try:
+        body(visitor)
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")
+    _write_address(visitor)
 
 
 def _write_address(visitor: Visitor) -> None:

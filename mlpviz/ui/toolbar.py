@@ -19,7 +19,7 @@ def show(visitor: Visitor) -> None:
             name: str(preset.label) for name, preset in PRESETS.items() if name not in FOUR_SYSTEMS
         }
         if chosen := st.menu_button(
-            _("More examples"), list(others), format_func=others.get, size="small"
+            _("More examples"), list(others), format_func=others.__getitem__, size="small"
         ):
             _open_preset(visitor, chosen)
         st.space("stretch")

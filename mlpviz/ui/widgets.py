@@ -91,12 +91,12 @@ def choose(
     return value
 
 
-def count(label: str, name: str, most: int, default: int = 1, **more: Any) -> int:
+def count(label: str, name: str, most: int, width: Any = 140, **more: Any) -> int:
     """A number from 1 to `most` that is the page's own."""
-    value: int = max(1, min(most, choices().get(name) or default))
+    value: int = max(1, min(most, choices().get(name) or 1))
     commit = bound(f"{name}-{most}", value, keep(name))
     st.number_input(
-        label, 1, max(most, 1), value, disabled=most <= 1, **commit, **{"width": 140} | more
+        label, 1, max(most, 1), value, disabled=most <= 1, width=width, **commit, **more
     )
     return value
 

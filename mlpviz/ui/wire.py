@@ -18,6 +18,7 @@ def _padded(content: bytes, filler: bytes, offset: int = 0) -> bytes:
 def pack(value: object) -> bytes:
     """`bytes` inside `value` are packets of their own, which the browser opens too."""
     blobs: list[bytes] = []
+    references: dict[int, object] = {}  # an array that is used twice is sent once
     size = 0
 
     def reference(item: Any) -> object:
@@ -26,6 +27,8 @@ def pack(value: object) -> bytes:
             return str(item)
         if isinstance(item, np.generic):
             return item.item()
+        if id(item) in references:
+            return references[id(item)]
         if isinstance(item, bytes):
             kind, shape, content = "packet", (len(item),), item
         else:
@@ -33,7 +36,7 @@ def pack(value: object) -> bytes:
             kind, shape, content = array.dtype.char, array.shape, array.tobytes()
         at, size = size, size + len(content) + -len(content) % 8
         blobs.append(_padded(content, b"\0"))
-        return {"$": kind, "at": at, "shape": shape}
+        return references.setdefault(id(item), {"$": kind, "at": at, "shape": shape})
 
     text = json.dumps(value, default=reference, allow_nan=False, separators=(",", ":"))
     header = _padded(text.encode(), b" ", offset=4)

@@ -112,7 +112,9 @@ class Cutout:
         muted, columns = moment.experiment.muted_at(moment.step), []
         for number in self.layers:
             count = self._counts[number]
-            pictures = to_numpy(values[number][:, :count]).T.reshape(count, height, -1)[:, ::-1]
+            pictures = to_numpy(values[number][:, :count]).T.reshape(
+                count, height, len(inputs) // height
+            )[:, ::-1]
             if number == 1 and self._image_side:
                 weights = to_numpy(moment.layers[0].weight[:count])
                 column = _shaded(weights.reshape(count, self._image_side, -1), floor=1e-30)
@@ -148,6 +150,7 @@ class Cutout:
 
 def _shaded(pictures: Any, centre: float = 0, floor: float = 1) -> dict[str, Any]:
     """Signed bytes to paint, and each picture's true range. Full colour means at least `floor`."""
+    pictures = np.ascontiguousarray(pictures) if pictures.size else np.zeros((len(pictures), 1, 1))
     with np.errstate(all="ignore"):
         low, high = pictures.min(axis=(1, 2)), pictures.max(axis=(1, 2))
         reach = np.maximum(np.maximum(centre - low, high - centre), floor)

@@ -129,7 +129,7 @@ class DataPlot:
         """Large networks get a coarser field, so that it costs about the same."""
         architecture = self.experiment.architecture
         cost = architecture.parameter_count + 40 * sum(architecture.widths)
-        finest, budget = (150, 4e8) if sharp else (64, 5e7)
+        finest, budget = (128, 2e8) if sharp else (64, 5e7)
         return max(32 if sharp else 20, min(finest, math.isqrt(int(budget / cost))))
 
     def live(self, moment: Moment, *, hard: bool = False, sharp: bool = True) -> Job[list[Trace]]:

@@ -25,11 +25,11 @@ def curve_figures(moment: Moment, last_step: int) -> dict[str, Figure]:
     """Loss, and accuracy where there are classes, from the start to `last_step`."""
     experiment, calendar = moment.experiment, moment.experiment.calendar
     curve = moment.run.curve.until(calendar.position(max(last_step, moment.step)).epoch)
-    if (now := calendar.epochs(moment.step)) > curve.epochs[-1]:
-        curve.epochs.append(now)  # type: ignore[arg-type]
+    times: list[float] = list(curve.epochs)
+    if (now := calendar.epochs(moment.step)) > times[-1]:
+        times.append(now)
         curve.scores.append(moment.scores)
-    epochs = np.array(curve.epochs, dtype=np.float32)
-    scores = np.array(curve.scores, dtype=np.float64).T.astype(np.float32)
+    epochs, scores = np.array(times, dtype=np.float32), np.array(curve.scores, dtype=np.float64).T
     edits = [(calendar.epochs(edit.step), edit_label(edit)) for edit in experiment.edits]
     figures = {"loss": curves.loss_figure(epochs, scores[0], scores[1], edits)}
     if experiment.dataset.classes:

@@ -23,7 +23,8 @@ def choose_layer(specimen: Specimen) -> int:
 
 def across_depth(specimen: Specimen) -> None:
     moment, diagnosis = specimen.moment, specimen.visitor.diagnosis()
-    report, prediction, published = diagnosis.report, None, ()
+    report, prediction = diagnosis.report, None
+    published: tuple[float, ...] = ()
     if moment.step == 0:
         prediction = predict_spread(moment.experiment, moment.run.sample.inputs)
         published = published_stds(moment.experiment)

@@ -13,7 +13,7 @@ from mlpviz.ui.wire import pack
 from mlpviz.views.frames import Camera, Options
 
 # How far ahead frames are made. When nobody takes them the work stops there.
-LEAD_SECONDS = 0.35
+LEAD_SECONDS = 0.9
 _SLOW_PARTS_SECONDS = 0.2
 # An epoch that takes longer than this is shown in parts, so that the picture keeps moving.
 _LONGEST_FRAME_SECONDS = 0.12

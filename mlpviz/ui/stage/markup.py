@@ -102,7 +102,8 @@ def stage_html() -> str:
     <header>{_select("panel", _("What this panel shows"), {})}
       <span class="mv-tools" data-part="network-tools">{_select("edges", _("What the lines show"), edges)}
       <button type="button" data-action="add-layer">{_("Add layer")}</button></span></header>
-    <div class="mv-network" data-part="network"><canvas role="img" aria-label="{_("The network")}"></canvas>
+    <div class="mv-network" data-part="network"><canvas aria-hidden="true"></canvas>
+      <canvas role="img" aria-label="{_("The network")}"></canvas>
       <div class="mv-columns"></div></div>
     <div class="mv-plot" data-part="space" role="img" aria-label="{_("The chosen view")}" hidden></div>
     <footer data-part="network-key"></footer>

@@ -12,7 +12,7 @@ from mlpviz.analysis.findings import KINDS
 from mlpviz.analysis.fixes import fix_for
 from mlpviz.text import _
 from mlpviz.ui import browser, widgets
-from mlpviz.ui.findings import apply_fix
+from mlpviz.ui.findings import apply_fix, show_before_and_after
 from mlpviz.ui.stage.markup import stage_html, words
 from mlpviz.ui.stage.request import read_request
 from mlpviz.ui.stage.session import StageSession
@@ -23,16 +23,17 @@ def show(visitor: Visitor) -> None:
     if "stage" not in st.session_state:
         st.session_state["stage"] = StageSession(visitor)
     place = st.container()
-    st.session_state["whole-page"] = True
     _port(st.session_state["stage"])
     with place:
         data = {"html": stage_html(), "words": words(), "finding": _worst_finding(visitor)}
         browser.mount("stage", "stage-view", data, lambda _event: _fix_worst(visitor))
+    if _at_rest(visitor):
+        show_before_and_after(visitor)
 
 
 @widgets.fragment
 def _port(session: StageSession) -> None:
-    whole_page = st.session_state.pop("whole-page", False)
+    whole_page = st.session_state["whole-page"]
     request = read_request(st.session_state.pop("request", None))
     if request and request.sync and not whole_page:
         st.session_state["request"] = st.session_state["last-request"]

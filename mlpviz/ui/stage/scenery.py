@@ -1,5 +1,6 @@
 """What the stage shows all through a run: its backdrop, titles, legend and tools."""
 
+import zlib
 from typing import Any
 
 from mlpviz.analysis.plane import MOST_PIECES
@@ -8,6 +9,7 @@ from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS
 from mlpviz.figures import style
 from mlpviz.network.losses import LOSSES
 from mlpviz.text import _, short
+from mlpviz.ui.wire import pack
 from mlpviz.views.data_plot import DataPlot
 from mlpviz.views.frames import Camera
 
@@ -18,7 +20,8 @@ def describe_scenery(camera: Camera) -> dict[str, Any]:
     plot = camera.plot
     experiment = plot.experiment
     return {
-        "backdrop": plot.backdrop,
+        "backdrop": (backdrop := pack(plot.backdrop)),
+        "backdropName": zlib.crc32(backdrop),
         "title": _title(plot),
         "legend": _legend(plot),
         "columns": camera.cutout.describe(),

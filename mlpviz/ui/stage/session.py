@@ -163,7 +163,7 @@ class StageSession:
         return job()
 
     def _play(self, after: int, on_screen: int) -> Reply:
-        visitor, wait = self._visitor, 0.12
+        visitor, wait = self._visitor, 0.18
         settings = Settings(visitor.run, self._options, visitor.view.speed, visitor.view.stop)
         old = self._feed
         if old is None or old.settings != settings or not old.continues(after):

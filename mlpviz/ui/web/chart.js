@@ -14,7 +14,7 @@ export function chart(host) {
       clearTimeout(later);
       // What is in sight goes first.
       if (host.getBoundingClientRect().top < window.innerHeight) plot.show(figure);
-      else later = setTimeout(() => plot.show(figure), 200);
+      else later = setTimeout(() => plot.show(figure), 20);
     },
     close() {
       clearTimeout(later);

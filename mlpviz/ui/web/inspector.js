@@ -77,7 +77,9 @@ export class Inspector {
   // The value and, where there is a loss, its gradient.
   numbersOf({ kind, index, neuron, input }) {
     const { w, dw, b, db } = this.network.values[index];
-    return kind === "weight" ? [w[neuron][input], dw?.[neuron][input]] : [b?.[neuron], db?.[neuron]];
+    return kind === "weight"
+      ? [w[neuron][input], dw?.[neuron][input]]
+      : [b?.[neuron], db?.[neuron]];
   }
 
   // Called for every frame, so that the figures move with the run.
@@ -99,12 +101,16 @@ export class Inspector {
       lines.push(network.columns[index].picture);
       lines.push(fill(words.range, { low: short(low[neuron]), high: short(high[neuron]) }));
       if (index) lines.push(fill(words.biasValue, { value: short(value) }));
-      if (network.columns[index].hidden) lines.push(muted.includes(neuron) ? words.clickToRestore : words.clickToMute);
+      if (network.columns[index].hidden)
+        lines.push(muted.includes(neuron) ? words.clickToRestore : words.clickToMute);
     } else {
       lines.push(fill(words.value, { value: short(value) }));
       if (gradient !== undefined) lines.push(fill(words.gradient, { value: short(gradient) }));
       lines.push(words.clickToEdit);
     }
-    text.replaceChildren(element("b", {}, this.titleOf(target)), ...lines.map((line) => element("p", {}, line)));
+    text.replaceChildren(
+      element("b", {}, this.titleOf(target)),
+      ...lines.map((line) => element("p", {}, line)),
+    );
   }
 }

@@ -23,7 +23,11 @@ export function line(host, send) {
     bar.style.rotate = `${Math.atan2(y1 - y0, x1 - x0)}rad`;
   }
 
-  for (const [part, moved] of [[handles[0], [0]], [handles[1], [1]], [bar, [0, 1]]]) {
+  for (const [part, moved] of [
+    [handles[0], [0]],
+    [handles[1], [1]],
+    [bar, [0, 1]],
+  ]) {
     part.onpointerdown = (event) => {
       part.setPointerCapture(event.pointerId);
       drag = { from: plot.fromPointer(event), ends };
@@ -32,7 +36,9 @@ export function line(host, send) {
       const { x, y, inside } = drag ? plot.fromPointer(event) : {};
       if (!inside) return;
       const [dx, dy] = [x - drag.from.x, y - drag.from.y];
-      ends = drag.ends.map((end, index) => (moved.includes(index) ? [end[0] + dx, end[1] + dy] : end));
+      ends = drag.ends.map((end, index) =>
+        moved.includes(index) ? [end[0] + dx, end[1] + dy] : end,
+      );
       place();
       if (event.timeStamp - sentAt < 150) return;
       sentAt = event.timeStamp;

@@ -8,7 +8,9 @@ export function matrices(host, send) {
     update({ terms }) {
       const focused = host.contains(document.activeElement) ? document.activeElement : null;
       const typing = focused && focused.value !== focused.defaultValue && !focused.dataset.sent;
-      host.replaceChildren(...terms.map((term) => (term.sign ? element("b", {}, term.sign) : matrix(term, send))));
+      host.replaceChildren(
+        ...terms.map((term) => (term.sign ? element("b", {}, term.sign) : matrix(term, send))),
+      );
       const again = focused && host.querySelector(`[name="${focused.name}"]`);
       if (typing && again) again.value = focused.value;
       again?.focus();
@@ -23,11 +25,18 @@ function matrix({ name, title, cells, rows, columns, lit }, send) {
   cells.forEach((texts, down) => {
     texts.forEach((text, across) => {
       const [row, column] = [rows[down], columns[across]];
-      const cell = element("input", { defaultValue: text, readOnly: !name, tabIndex: name ? 0 : -1 });
+      const cell = element("input", {
+        defaultValue: text,
+        readOnly: !name,
+        tabIndex: name ? 0 : -1,
+      });
       cell.name = `${name}-${row}-${column}`;
       cell.style.width = `${Math.max(4, text.length) + 1.5}ch`;
       cell.setAttribute("aria-label", `${title} [${row + 1}, ${column + 1}]`);
-      cell.classList.toggle("mv-lit", (lit.row ?? row) === row && (lit.column ?? column) === column);
+      cell.classList.toggle(
+        "mv-lit",
+        (lit.row ?? row) === row && (lit.column ?? column) === column,
+      );
       cell.onchange = () => {
         if (!cell.isConnected || cell.dataset.sent === cell.value) return;
         cell.dataset.sent = cell.value;

@@ -5,28 +5,34 @@ import { fitCanvas, palette, putPixels } from "./painter.js";
 const TOP = 46; // room for the columns' titles and buttons
 const BOTTOM = 16;
 const LEVELS = 10;
+const MS_AN_EDGE = 0.45; // in motion, the wiring is painted at most this often
 
 export class Network {
   constructor(host) {
     this.host = host;
-    this.canvas = host.querySelector("canvas");
+    // The pictures change with every frame; the wiring over them is dearer to paint and changes slowly.
+    [this.pictures, this.canvas] = host.querySelectorAll("canvas");
     this.atlases = [];
     this.places = [];
     // A canvas has no elements, so scripts that drive the page ask here where things are.
-    host.biasAt = (index, neuron) => [this.places[index].x, this.places[index].ys[neuron]].map((at) => at - this.side / 2);
+    host.biasAt = (index, neuron) => this.corner(index, neuron);
   }
 
   setScenery({ columns, colours }) {
     this.columns = columns;
     this.colours = colours;
-    const rgba = (hex, opacity) => `rgba(${hex.match(/\w\w/g).map((pair) => parseInt(pair, 16))},${opacity})`;
+    const rgba = (hex, opacity) =>
+      `rgba(${hex.match(/\w\w/g).map((pair) => parseInt(pair, 16))},${opacity})`;
     const { negative, positive } = colours;
     this.shades = palette([
-      [0, rgba(negative, 1)], [0.4, rgba(negative, 0.35)], [0.5, rgba(negative, 0)],
-      [0.5, rgba(positive, 0)], [0.6, rgba(positive, 0.35)], [1, rgba(positive, 1)],
+      [0, rgba(negative, 1)],
+      [0.4, rgba(negative, 0.35)],
+      [0.5, rgba(negative, 0)],
+      [0.5, rgba(positive, 0)],
+      [0.6, rgba(positive, 0.35)],
+      [1, rgba(positive, 1)],
     ]);
-    this.values = null;
-    this.arrange();
+    this.values = this.wiringDue = undefined;
   }
 
   // Where each neuron goes.
@@ -39,7 +45,9 @@ export class Network {
     const longest = (column) => Math.min(14, Math.max(...column.names.map((name) => name.length)));
     const most = Math.max(...this.columns.map((column) => column.names.length));
     const room = height - TOP - BOTTOM;
-    this.side = Math.max(12, Math.min(58, room / most - 5, width / this.columns.length / 2.1));
+    this.side = Math.floor(
+      Math.max(12, Math.min(58, room / most - 5, width / this.columns.length / 2.1)),
+    );
     const left = 14 + 6 * longest(this.columns[0]) + this.side / 2;
     const right = width - Math.max(36, this.side / 2 + 12 + 6 * longest(this.columns.at(-1)));
     this.places = this.columns.map((column, index) => {
@@ -51,20 +59,33 @@ export class Network {
   }
 
   // `values` holds each column's pictures, weights, biases and gradients.
-  paint(values = this.values) {
+  paint(values = this.values, moving = false) {
     this.values = values;
     if (!values || !this.size || values.length !== this.places.length) return;
+    const context = fitCanvas(this.pictures, this.size);
+    values.forEach((_, index) => this.paintPictures(context, index));
+    if (!moving || !(performance.now() < this.wiringDue)) this.paintWiring(values);
+  }
+
+  paintWiring(values) {
+    const edges = values.reduce((sum, { w }) => sum + (w ? w.length * w[0].length : 0), 0);
+    this.wiringDue = performance.now() + MS_AN_EDGE * edges + 20;
     const context = fitCanvas(this.canvas, this.size);
     const gradients = this.gradients && values.at(-1).dw;
     const all = gradients ? values.slice(1).flatMap(({ dw, db }) => [...dw, db]) : [];
-    this.largest = Math.max(0, ...all.map((row) => row.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 0)));
+    this.largest = Math.max(
+      0,
+      ...all.map((row) => row.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 0)),
+    );
     // Weights keep one scale, so that their growth shows. Gradients span too many powers of ten.
     const strength = gradients
       ? (value) => Math.sqrt(Math.abs(value) / this.largest) || 0
       : (value) => Math.tanh(Math.abs(value) / 2.2) || 0;
     this.paintEdges(context, gradients ? "dw" : "w", strength);
     Object.assign(context, { font: `12px ${this.font}`, textBaseline: "middle" });
-    values.forEach((column, index) => this.paintColumn(context, index, column[gradients ? "db" : "b"], strength));
+    values.forEach((column, index) =>
+      this.paintColumn(context, index, column[gradients ? "db" : "b"], strength),
+    );
   }
 
   edgeEnds(index, neuron, input) {
@@ -103,24 +124,47 @@ export class Network {
     }
   }
 
-  paintColumn(context, index, biases, strength) {
-    const { pictures, muted } = this.values[index];
+  corner(index, neuron) {
     const { x, ys } = this.places[index];
-    const [count, height, width] = pictures.shape;
-    const { side, shades } = this;
-    if (width) {
-      putPixels((this.atlases[index] ??= document.createElement("canvas")), width, count * height, (pixels) => {
-        for (let k = 0; k < pixels.length; k++) pixels[k] = shades[pictures.flat[k] + 128];
-      });
+    return [Math.round(x - this.side / 2), Math.round(ys[neuron] - this.side / 2)];
+  }
+
+  paintPictures(context, index) {
+    const {
+      flat,
+      shape: [count, height, width],
+    } = this.values[index].pictures;
+    if (!width) return;
+    putPixels(
+      (this.atlases[index] ??= document.createElement("canvas")),
+      width,
+      count * height,
+      (pixels) => {
+        for (let k = 0; k < pixels.length; k++) pixels[k] = this.shades[flat[k] + 128];
+      },
+    );
+    for (let neuron = 0; neuron < count; neuron++) {
+      this.paintPicture(context, index, neuron, ...this.corner(index, neuron), this.side);
     }
+  }
+
+  paintColumn(context, index, biases, strength) {
+    const { muted } = this.values[index];
+    const { x, ys } = this.places[index];
+    const { side } = this;
     ys.forEach((y, neuron) => {
-      const [left, top] = [Math.round(x - side / 2), Math.round(y - side / 2)];
-      this.paintPicture(context, index, neuron, left, top, Math.round(side));
-      const focused = this.focus?.kind === "neuron" && this.focus.index === index && this.focus.neuron === neuron;
-      Object.assign(context, { strokeStyle: this.ink, lineWidth: focused ? 2 : 1, globalAlpha: focused ? 1 : 0.45 });
-      context.strokeRect(left + 0.5, top + 0.5, Math.round(side) - 1, Math.round(side) - 1);
+      const [left, top] = this.corner(index, neuron);
+      const focused =
+        this.focus?.kind === "neuron" && this.focus.index === index && this.focus.neuron === neuron;
+      Object.assign(context, {
+        strokeStyle: this.ink,
+        lineWidth: focused ? 2 : 1,
+        globalAlpha: focused ? 1 : 0.45,
+      });
+      context.strokeRect(left + 0.5, top + 0.5, side - 1, side - 1);
       context.globalAlpha = 1;
-      if (muted?.includes(neuron)) context.stroke(new Path2D(`M${left} ${top}l${side} ${side}m0 ${-side}l${-side} ${side}`));
+      if (muted?.includes(neuron))
+        context.stroke(new Path2D(`M${left} ${top}l${side} ${side}m0 ${-side}l${-side} ${side}`));
       if (biases) this.paintBias(context, left, top, biases[neuron], strength(biases[neuron]));
       const name = this.columns[index].names[neuron];
       Object.assign(context, { fillStyle: this.ink, textAlign: index ? "left" : "right" });
@@ -132,7 +176,8 @@ export class Network {
     if (part) context.fillText(part, Math.max(x, 30), ys.at(-1) + side / 2 + 10);
     const middle = (ys[0] + ys.at(-1)) / 2;
     gap.split(" ").forEach((word, line) => {
-      if (word) context.fillText(word, (x + this.places[index - 1].x) / 2, middle + 14 * (line - 1));
+      if (word)
+        context.fillText(word, (x + this.places[index - 1].x) / 2, middle + 14 * (line - 1));
     });
   }
 
@@ -170,15 +215,18 @@ export class Network {
     let [found, distance] = [null, 5];
     for (const [index, place] of this.places.entries()) {
       for (const [neuron, at] of place.ys.entries()) {
-        const onBias = index && Math.hypot(x - place.x + half, y - at + half) <= this.biasRadius + 2;
+        const onBias =
+          index && Math.hypot(x - place.x + half, y - at + half) <= this.biasRadius + 2;
         if (onBias) return { kind: "bias", index, neuron };
         if (Math.abs(x - place.x) <= half && Math.abs(y - at) <= half) {
           [found, distance] = [{ kind: "neuron", index, neuron }, 0];
         }
         this.values[index].w?.[neuron].forEach((_, input) => {
           const [x0, y0, x1, y1] = this.edgeEnds(index, neuron, input);
-          const away = Math.abs((y1 - y0) * (x - x0) - (x1 - x0) * (y - y0)) / Math.hypot(x1 - x0, y1 - y0);
-          if (x > x0 && x < x1 && away < distance) [found, distance] = [{ kind: "weight", index, neuron, input }, away];
+          const away =
+            Math.abs((y1 - y0) * (x - x0) - (x1 - x0) * (y - y0)) / Math.hypot(x1 - x0, y1 - y0);
+          if (x > x0 && x < x1 && away < distance)
+            [found, distance] = [{ kind: "weight", index, neuron, input }, away];
         });
       }
     }

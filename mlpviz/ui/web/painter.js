@@ -14,10 +14,12 @@ const POLYGONS = {
 };
 const scratch = document.createElement("canvas");
 const palettes = new Map();
+const stamps = new Map();
+const pixelRatio = () => Math.min(2, window.devicePixelRatio);
 
 // A cleared context in CSS pixels. The size is "width height".
 export function fitCanvas(canvas, size) {
-  const ratio = Math.min(2, window.devicePixelRatio);
+  const ratio = pixelRatio();
   const [width, height] = size.split(" ").map((side) => Math.round(side * ratio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
@@ -36,7 +38,9 @@ export function palette(scale) {
       const at = (shade + 0.5) / 256;
       const next = stops.findIndex(([end]) => end >= at);
       const [[start, from], [end, to]] = [stops[next - 1], stops[next]];
-      const mixed = from.map((value, k) => value + ((to[k] - value) * (at - start)) / (end - start));
+      const mixed = from.map(
+        (value, k) => value + ((to[k] - value) * (at - start)) / (end - start),
+      );
       bytes.set([mixed[0], mixed[1], mixed[2], 255 * mixed[3]], 4 * shade);
     }
     palettes.set(key, new Uint32Array(bytes.buffer));
@@ -54,7 +58,7 @@ export function putPixels(canvas, width, height, write) {
 
 export function paintTraces(context, traces, { x, y }) {
   context.save();
-  context.translate(x._offset, y._offset);
+  context.translate(Math.round(x._offset), Math.round(y._offset));
   context.beginPath();
   context.rect(0, 0, x._length, y._length);
   context.clip();
@@ -66,7 +70,8 @@ export function paintTraces(context, traces, { x, y }) {
   context.restore();
 }
 
-const shadeOf = (value, low, high) => Math.max(0, Math.min(255, ((value - low) * 256) / (high - low))) | 0;
+const shadeOf = (value, low, high) =>
+  Math.max(0, Math.min(255, ((value - low) * 256) / (high - low))) | 0;
 
 function paintHeatmap(context, { z, x0, dx, y0, dy, zmin, zmax, colorscale }, x, y) {
   const [width, height, colours] = [z[0].length, z.length, palette(colorscale)];
@@ -94,7 +99,11 @@ function paintLine(context, trace, x, y) {
     context.fillStyle = trace.fillcolor;
     context.fill();
   }
-  Object.assign(context, { strokeStyle: trace.line.color, lineWidth: trace.line.width, lineJoin: "bevel" });
+  Object.assign(context, {
+    strokeStyle: trace.line.color,
+    lineWidth: trace.line.width,
+    lineJoin: "bevel",
+  });
   context.stroke();
 }
 
@@ -115,14 +124,32 @@ export function paintMarker(context, left, top, { symbol, size, line }, colour) 
   if (open || line) context.stroke();
 }
 
-function paintMarkers(context, { x: xs, y: ys, marker }, x, y) {
-  const colours = marker.colorscale && new Uint8Array(palette(marker.colorscale).buffer);
-  for (let k = 0; k < xs.length; k++) {
-    let colour = marker.color;
-    if (colours) {
-      const at = 4 * shadeOf(marker.color[k], marker.cmin, marker.cmax);
-      colour = `rgba(${colours.subarray(at, at + 3).join()},${colours[at + 3] / 255})`;
-    }
-    paintMarker(context, x.c2p(xs[k]), y.c2p(ys[k]), marker, colour);
+// A marker painted once, to be stamped: far cheaper than stroking hundreds of outlines.
+function stamp(marker, ratio) {
+  const key = JSON.stringify([marker, ratio]);
+  if (!stamps.has(key)) {
+    const canvas = document.createElement("canvas");
+    const reach = Math.ceil(marker.size * 0.75 + 1);
+    paintMarker(fitCanvas(canvas, `${2 * reach} ${2 * reach}`), reach, reach, marker, marker.color);
+    stamps.set(key, { canvas, reach });
   }
+  return stamps.get(key);
+}
+
+function paintMarkers(context, { x: xs, y: ys, marker }, x, y) {
+  if (!marker.colorscale) {
+    const ratio = pixelRatio();
+    const { canvas, reach } = stamp(marker, ratio);
+    const snap = (at) => Math.round((at - reach) * ratio) / ratio;
+    xs.forEach((at, k) =>
+      context.drawImage(canvas, snap(x.c2p(at)), snap(y.c2p(ys[k])), 2 * reach, 2 * reach),
+    );
+    return;
+  }
+  const colours = new Uint8Array(palette(marker.colorscale).buffer);
+  xs.forEach((left, k) => {
+    const at = 4 * shadeOf(marker.color[k], marker.cmin, marker.cmax);
+    const colour = `rgba(${colours.subarray(at, at + 3).join()},${colours[at + 3] / 255})`;
+    paintMarker(context, x.c2p(left), y.c2p(ys[k]), marker, colour);
+  });
 }

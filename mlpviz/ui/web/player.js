@@ -41,7 +41,8 @@ export class Player {
   play() {
     this.playing = true;
     this.ending = null;
-    if (this.frame && this.goal?.step === this.step && !this.goal.epochs && !this.goal.batches) this.goal = null;
+    if (this.frame && this.goal?.step === this.step && !this.goal.epochs && !this.goal.batches)
+      this.goal = null;
     this.restream();
   }
 
@@ -122,7 +123,8 @@ export class Player {
     this.ticking = null;
     // An edit applies at the step on screen, so the screen waits for it.
     if (this.playing && this.buffer.length && !this.commands.length) this.advance(now);
-    if (this.playing || this.goal || this.commands.length || this.syncAt || this.asked) this.wake(false);
+    if (this.playing || this.goal || this.commands.length || this.syncAt || this.asked)
+      this.wake(false);
   }
 
   advance(now) {
@@ -156,7 +158,8 @@ export class Player {
     }
     if (this.remembered.size > REMEMBERED_FRAMES) {
       this.stride *= 2;
-      for (const epoch of this.remembered.keys()) if (epoch % this.stride) this.remembered.delete(epoch);
+      for (const epoch of this.remembered.keys())
+        if (epoch % this.stride) this.remembered.delete(epoch);
     }
     this.view.showFrame(frame);
   }
@@ -172,11 +175,22 @@ export class Player {
     this.asked = { number: ++this.count, at: now, after, sync };
     const { client, reached, playing, speed, options, commands, goal } = this;
     const position = { at: this.step, reached, playing, speed };
-    wire.send({ client, number: this.count, ...this.has, ...position, options, commands, goal, after, sync });
+    wire.send({
+      client,
+      number: this.count,
+      ...this.has,
+      ...position,
+      options,
+      commands,
+      goal,
+      after,
+      sync,
+    });
   }
 
   receive(reply) {
-    if (reply.push) this.asked = null; // the page's rerun may have swallowed a request
+    if (reply.push)
+      this.asked = null; // the page's rerun may have swallowed a request
     else if (reply.client !== this.client) return;
     else if (reply.number === this.asked?.number) {
       if (this.asked.sync) this.syncAt = null;
@@ -186,9 +200,11 @@ export class Player {
     this.canUndo = reply.undo;
     this.commands = this.commands.filter(({ id }) => !(id <= reply.done));
     const { has } = this;
-    const inStep = has.scenery === reply.scenery && has.run === reply.run && ["", has.cue].includes(reply.cue);
+    const inStep =
+      has.scenery === reply.scenery && has.run === reply.run && ["", has.cue].includes(reply.cue);
     if (inStep) this.take(reply);
-    else if (reply.scene?.scenery || (reply.scene && has.scenery === reply.scenery)) this.adopt(reply);
+    else if (reply.scene?.scenery || (reply.scene && has.scenery === reply.scenery))
+      this.adopt(reply);
     else this.aim({ step: this.step, sharp: true });
     this.wake(false);
   }
@@ -196,7 +212,11 @@ export class Player {
   adopt(reply) {
     const { scenery, run, cue, scene } = reply;
     this.has = { scenery, run, cue };
-    Object.assign(this, { step: scene.step, reached: scene.reached, reachedTime: scene.reachedTime });
+    Object.assign(this, {
+      step: scene.step,
+      reached: scene.reached,
+      reachedTime: scene.reachedTime,
+    });
     Object.assign(this, { speed: scene.speed, buffer: [], ending: null });
     this.forget();
     if (scene.scenery) this.view.showScenery(scene.scenery);
@@ -212,8 +232,11 @@ export class Player {
     if (reply.progress !== undefined) this.slow = true;
     const { goal } = this;
     const wanted = goal && reply.goal === goal.id;
-    const onTheWay = goal?.epoch !== undefined && reply.still && reply.goal
-      && Math.abs(reply.still.time - goal.epoch) < Math.abs(this.frame.time - goal.epoch);
+    const onTheWay =
+      goal?.epoch !== undefined &&
+      reply.still &&
+      reply.goal &&
+      Math.abs(reply.still.time - goal.epoch) < Math.abs(this.frame.time - goal.epoch);
     if (reply.still && (wanted || onTheWay)) {
       this.view.showCurves(reply.curves, !reply.still.sharp);
       this.show(reply.still);

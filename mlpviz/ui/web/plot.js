@@ -2,8 +2,13 @@
 
 import { fitCanvas, paintTraces } from "./painter.js";
 
-const SHARPEN_AFTER_MS = 90;
-const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
+const SHARPEN_AFTER_MS = 250;
+const CONFIG = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  doubleClick: false,
+  showTips: false,
+};
 
 // Streamlit loads plotly.js for the hidden chart that every page has.
 const plotly = new Promise((resolve) => {
@@ -17,7 +22,9 @@ export class Plot {
   constructor(host, onLayout = () => {}) {
     this.host = host;
     this.onLayout = onLayout;
-    this.canvas = host.appendChild(document.createElement("canvas"));
+    [this.canvas, this.stills] = [0, 1].map(() =>
+      host.appendChild(document.createElement("canvas")),
+    );
     this.graph = host.appendChild(document.createElement("div"));
     this.observer = new ResizeObserver(() => {
       if (this.size && this.size !== this.measure()) this.redraw();
@@ -30,39 +37,51 @@ export class Plot {
   }
 
   // A backdrop gives the layout and the still traces; the figure then needs only its data.
+  // What can be painted is painted first, and handed to Plotly once it has stopped moving.
   show(figure, { moving = false, backdrop = null } = {}) {
-    clearTimeout(this.sharpening);
     const layout = backdrop ?? JSON.stringify(figure.layout);
-    const paintable = this.axes && layout === this.layout && figure.data.every(isPainted);
+    const sameLayout = this.axes && layout === this.layout;
     Object.assign(this, { figure, backdrop, moving, layout });
-    if (!paintable) return this.redraw();
-    this.paint();
-    if (!moving) this.sharpening = setTimeout(() => this.redraw(), SHARPEN_AFTER_MS);
+    if (sameLayout && figure.data.every(isPainted)) this.paint();
+    else this.redraw();
   }
 
   redraw() {
     if (!window.Plotly) return void plotly.then(() => this.redraw());
-    const { host, figure, backdrop } = this;
     this.size = this.measure();
-    if (!figure || !host.clientWidth || !host.isConnected) return;
-    const style = getComputedStyle(host);
-    const layout = structuredClone((backdrop ?? figure).layout);
-    layout.width = host.clientWidth;
-    layout.height = host.clientHeight;
-    layout.font = { family: style.fontFamily, color: style.color, size: 12 };
-    const data = [...figure.data, ...(backdrop?.data ?? [])];
-    window.Plotly.react(this.graph, data, layout, CONFIG);
-    host.classList.remove("mv-moving");
-    this.markPainted();
-    this.onLayout();
-    // Painting at once keeps the picture from flickering between the two ways of drawing it.
-    if (this.moving && figure.data.every(isPainted)) this.paint();
+    const { host, figure, backdrop } = this;
+    if (!figure || !host.clientWidth || !host.isConnected) return void (this.layout = null);
+    if (!figure.data.every(isPainted)) return this.sharpen();
+    this.react([]);
+    paintTraces(fitCanvas(this.stills, this.size), backdrop?.data ?? [], this.axes);
+    this.paint();
   }
 
   paint() {
+    clearTimeout(this.sharpening);
     this.host.classList.add("mv-moving");
     paintTraces(fitCanvas(this.canvas, this.size), this.figure.data, this.axes);
     this.markPainted();
+    if (!this.moving) this.sharpening = setTimeout(() => this.sharpen(), SHARPEN_AFTER_MS);
+  }
+
+  sharpen() {
+    clearTimeout(this.sharpening);
+    if (!this.host.clientWidth) return;
+    this.react([...this.figure.data, ...(this.backdrop?.data ?? [])]);
+    this.host.classList.remove("mv-moving");
+    this.markPainted();
+  }
+
+  react(data) {
+    const { host } = this;
+    const style = getComputedStyle(host);
+    const layout = structuredClone((this.backdrop ?? this.figure).layout);
+    layout.width = host.clientWidth;
+    layout.height = host.clientHeight;
+    layout.font = { family: style.fontFamily, color: style.color, size: 12 };
+    window.Plotly.react(this.graph, data, layout, CONFIG);
+    this.onLayout();
   }
 
   markPainted() {

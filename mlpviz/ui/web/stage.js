@@ -31,26 +31,34 @@ class Stage {
     host.className = "mv-stage";
     host.dataset.testid = "stage";
     host.innerHTML = html; // mlpviz's own markup; no user's text is in it
-    const byName = (key) => Object.fromEntries([...host.querySelectorAll(`[data-${key}]`)].map((node) => [node.dataset[key], node]));
+    const byName = (key) =>
+      Object.fromEntries(
+        [...host.querySelectorAll(`[data-${key}]`)].map((node) => [node.dataset[key], node]),
+      );
     this.parts = byName("part");
     this.buttons = byName("action");
     this.scores = byName("score");
     this.player = new Player(this);
     this.network = new Network(this.parts.network);
-    this.inspector = new Inspector(this.network, this.parts, words, (kind, values) => this.player.command(kind, values));
+    this.inspector = new Inspector(this.network, this.parts, words, (kind, values) =>
+      this.player.command(kind, values),
+    );
     this.plots = {};
     this.veils = {};
     for (const name of ["plot", "space", "weights", "activations", ...CURVES]) {
       this.plots[name] = new Plot(this.parts[name], () => this.showPlayhead());
     }
-    for (const name of CURVES) this.veils[name] = this.parts[name].appendChild(element("div", { className: "mv-veil" }));
+    for (const name of CURVES)
+      this.veils[name] = this.parts[name].appendChild(element("div", { className: "mv-veil" }));
     this.observer = new ResizeObserver(() => this.arrange());
     this.observer.observe(this.parts.network);
     this.disconnect = connect(this);
+    document.body.classList.add("mv-staged");
     this.player.start();
   }
 
   close() {
+    document.body.classList.remove("mv-staged");
     this.disconnect();
     this.observer.disconnect();
     this.player.close();
@@ -70,6 +78,9 @@ class Stage {
 
   showScenery(scenery) {
     const { parts, player } = this;
+    // The same backdrop needs no new layout, so the next frame can be painted at once.
+    if (scenery.backdropName === this.scenery?.backdropName)
+      scenery.backdrop = this.scenery.backdrop;
     this.scenery = scenery;
     setOptions(parts.panel, scenery.panels);
     setOptions(parts.tool, scenery.tools);
@@ -77,6 +88,7 @@ class Stage {
     parts.tool.hidden = !scenery.tools.length;
     parts.hard.hidden = !scenery.regions;
     parts["accuracy-card"].hidden = !scenery.classes;
+    this.host.classList.toggle("mv-unclassed", !scenery.classes);
     this.host.classList.toggle("mv-untested", !scenery.tested);
     this.buttons["add-layer"].disabled = !scenery.growable;
     setText(parts.title, scenery.title);
@@ -95,12 +107,20 @@ class Stage {
     const heads = network.places.map(({ x }, index) => {
       const { title, activation, hidden, layer, width } = network.columns[index];
       const button = (action, sign, label) => {
-        const made = element("button", { type: "button", title: fill(label, { layer: title }) }, sign);
+        const made = element(
+          "button",
+          { type: "button", title: fill(label, { layer: title }) },
+          sign,
+        );
         made.setAttribute("aria-label", made.title);
         Object.assign(made.dataset, { action, layer: layer - 1 });
         return made;
       };
-      const name = element("span", { title: `${title} ${activation}` }, gap > 105 && activation ? `${title} · ${activation}` : title);
+      const name = element(
+        "span",
+        { title: `${title} ${activation}` },
+        gap > 105 && activation ? `${title} · ${activation}` : title,
+      );
       const row = element("div");
       if (hidden) {
         row.append(button("narrow", "−", words.narrow), button("widen", "+", words.widen));
@@ -112,7 +132,10 @@ class Stage {
     const columns = this.parts.network.querySelector(".mv-columns");
     const focused = columns.contains(document.activeElement) && document.activeElement.dataset;
     columns.replaceChildren(...heads);
-    if (focused) columns.querySelector(`[data-action="${focused.action}"][data-layer="${focused.layer}"]`)?.focus();
+    if (focused)
+      columns
+        .querySelector(`[data-action="${focused.action}"][data-layer="${focused.layer}"]`)
+        ?.focus();
     network.paint();
   }
 
@@ -121,20 +144,23 @@ class Stage {
     const moving = !frame.sharp;
     if (frame.network || frame.panel) {
       parts.space.hidden = Boolean(frame.network);
-      parts.network.hidden = parts["network-tools"].hidden = parts["network-key"].hidden = !frame.network;
+      parts.network.hidden =
+        parts["network-tools"].hidden =
+        parts["network-key"].hidden =
+          !frame.network;
     }
-    if (frame.network) this.showNetwork(frame.network);
+    if (frame.network) this.showNetwork(frame.network, moving && this.player.playing);
     if (frame.panel) plots.space.show(frame.panel, { moving });
     plots.plot.show({ data: frame.plot }, { moving, backdrop: this.scenery.backdrop });
     if (frame.weights) {
-      const showRidges = () => ["weights", "activations"].forEach((name) => plots[name].show(frame[name], { moving }));
+      const showRidges = () =>
+        ["weights", "activations"].forEach((name) => plots[name].show(frame[name], { moving }));
       clearTimeout(this.ridgesLater);
       if (this.player.options.histograms) showRidges();
       else this.ridgesLater = setTimeout(() => this.player.playing || showRidges(), 400);
     }
-    frame.scores.forEach((text, index) => setText(this.scores[index], text));
-    setText(parts.epoch, frame.epoch.toLocaleString("en"));
-    setText(parts.steps, frame.steps ? fill(this.words.batches, frame) : "");
+    // New text means a new layout of the page, and nobody reads 60 numbers a second.
+    if (!this.player.playing || !(performance.now() < this.textDue)) this.showFigures(frame);
     if (!moving) {
       const values = { title: this.scenery.title, epoch: frame.epoch, loss: frame.scores[0] };
       parts.plot.setAttribute("aria-label", fill(this.words.summary, values));
@@ -143,12 +169,22 @@ class Stage {
     this.showPlayhead();
   }
 
-  showNetwork(values) {
+  showFigures(frame) {
+    this.textDue = performance.now() + 90;
+    frame.scores.forEach((text, index) => setText(this.scores[index], text));
+    setText(this.parts.epoch, frame.epoch.toLocaleString("en"));
+    setText(this.parts.steps, frame.steps ? fill(this.words.batches, frame) : "");
+  }
+
+  showNetwork(values, moving) {
     const { network, parts, words } = this;
     network.gradients = parts.edges.value === "gradients";
-    network.paint(values);
+    network.paint(values, moving);
     const gradients = network.gradients && network.values?.at(-1).dw;
-    setText(parts["network-key"], gradients ? fill(words.gradientsKey, { value: short(network.largest) }) : words.weightsKey);
+    setText(
+      parts["network-key"],
+      gradients ? fill(words.gradientsKey, { value: short(network.largest) }) : words.weightsKey,
+    );
     this.inspector.refresh();
   }
 
@@ -161,14 +197,19 @@ class Stage {
     const { frame, reachedTime, goal } = this.player;
     if (!frame) return;
     const { timeline } = this.parts;
-    timeline.max = Math.floor(reachedTime);
-    timeline.value = goal?.epoch ?? frame.epoch;
+    // At its end the thumb does not move in play, so most frames need not touch it.
+    const resting =
+      this.player.playing && frame.time === reachedTime && timeline.value === timeline.max;
+    if (!resting || timeline.max === "0") {
+      timeline.max = Math.floor(reachedTime);
+      timeline.value = goal?.epoch ?? frame.epoch;
+    }
     for (const name of CURVES) {
       const { axes } = this.plots[name];
       if (!axes) continue;
       const left = Math.min(axes.x._length, axes.x.c2p(frame.time));
-      const box = `left:${axes.x._offset + left}px;top:${axes.y._offset}px;height:${axes.y._length}px`;
-      this.veils[name].style.cssText = `${box};width:${axes.x._length - left}px`;
+      const place = `translate:${Math.round(axes.x._offset + left)}px ${axes.y._offset}px`;
+      this.veils[name].style.cssText = `${place};height:${axes.y._length}px`;
     }
   }
 
@@ -176,18 +217,35 @@ class Stage {
     const { player, parts, buttons, words, host } = this;
     const untrainable = this.scenery?.untrainable;
     const resting = !player.playing && !player.goal && !player.commands.length;
-    const current = resting && this.finding?.step === player.step && ["", player.has.cue].includes(this.finding.cue);
+    const current =
+      resting &&
+      this.finding?.step === player.step &&
+      ["", player.has.cue].includes(this.finding.cue);
     const finding = current && this.finding;
     let notice = finding?.text ?? untrainable ?? player.ending ?? "";
-    if (player.progress !== null) notice = fill(words.seeking, { share: Math.floor(100 * player.progress) });
+    if (player.progress !== null)
+      notice = fill(words.seeking, { share: Math.floor(100 * player.progress) });
     if (player.unanswered) notice = words.waiting;
-    const state = { notice, fix: finding?.fix ?? "", untrainable, playing: player.playing, resting };
-    Object.assign(state, { speed: player.speed, undo: player.canUndo, tool: parts.tool.value, ready: Boolean(player.frame) });
+    const state = {
+      notice,
+      fix: finding?.fix ?? "",
+      untrainable,
+      playing: player.playing,
+      resting,
+    };
+    Object.assign(state, {
+      speed: player.speed,
+      undo: player.canUndo,
+      tool: parts.tool.value,
+      ready: Boolean(player.frame),
+    });
     if (JSON.stringify(state) === this.state) return;
     this.state = JSON.stringify(state);
+    if (player.frame) this.showFigures(player.frame);
     Object.assign(host.dataset, { playing: state.playing, resting });
     setText(parts["play-label"], state.playing ? words.pause : words.play);
-    for (const name of ["play", "batch", "epoch"]) buttons[name].disabled = !state.ready || Boolean(untrainable);
+    for (const name of ["play", "batch", "epoch"])
+      buttons[name].disabled = !state.ready || Boolean(untrainable);
     buttons.restart.disabled = !state.ready;
     buttons.undo.disabled = !state.undo;
     parts.speed.value = state.speed;
@@ -211,7 +269,13 @@ function legendEntry({ text, symbol, colour }) {
   const entry = element("span", {}, text);
   if (symbol) {
     const mark = element("canvas", { width: 28, height: 28 });
-    paintMarker(mark.getContext("2d"), 14, 14, { symbol, size: 17, line: { width: 2.5, color: colour } }, colour);
+    paintMarker(
+      mark.getContext("2d"),
+      14,
+      14,
+      { symbol, size: 17, line: { width: 2.5, color: colour } },
+      colour,
+    );
     entry.prepend(mark);
   }
   return entry;

@@ -44,10 +44,13 @@ export function connect(stage) {
   const onKey = (event) => {
     const name = KEYS[(event.shiftKey ? "Shift " : "") + event.key];
     const { target } = event;
-    const typing = target.closest("input, select, textarea, [role=dialog], [role=menu], [role=radiogroup]");
+    const typing = target.closest(
+      "input, select, textarea, [role=dialog], [role=menu], [role=radiogroup]",
+    );
     const pressing = event.key === " " && target.closest("button, summary, a");
     const chord = event.ctrlKey || event.metaKey || event.altKey;
-    if (!name || chord || pressing || (typing && !(target === parts.timeline && name === "play"))) return;
+    if (!name || chord || pressing || (typing && !(target === parts.timeline && name === "play")))
+      return;
     event.preventDefault();
     if (player.frame && !host.querySelector(`[data-action="${name}"]`)?.disabled) act(name);
   };
@@ -67,7 +70,8 @@ export function connect(stage) {
   plots.plot.host.onclick = (event) => {
     const tool = parts.tool.value;
     const { x, y, inside } = plots.plot.axes ? plots.plot.fromPointer(event) : {};
-    if (tool && inside) player.command(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
+    if (tool && inside)
+      player.command(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
   };
 
   const watcher = new IntersectionObserver(

@@ -19,9 +19,15 @@ export function unpack(bytes) {
 // A matrix becomes an array of rows, as Plotly takes it. More dimensions stay flat, with a shape.
 function array({ $: kind, shape }, buffer, offset) {
   if (kind === "packet") return unpack(new Uint8Array(buffer, offset, shape[0]));
-  const flat = new ARRAYS[kind](buffer, offset, shape.reduce((a, b) => a * b, 1));
+  const flat = new ARRAYS[kind](
+    buffer,
+    offset,
+    shape.reduce((a, b) => a * b, 1),
+  );
   if (shape.length === 1) return flat;
   if (shape.length > 2) return { flat, shape };
   const width = shape[1];
-  return Array.from({ length: shape[0] }, (_, row) => flat.subarray(row * width, (row + 1) * width));
+  return Array.from({ length: shape[0] }, (_, row) =>
+    flat.subarray(row * width, (row + 1) * width),
+  );
 }

@@ -1,0 +1,70 @@
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import Server, chromium, settle
+
+expect.set_options(timeout=30_000)
+# On a deep link Streamlit first looks for its server under the page's own path.
+STREAMLIT_PROBE = re.compile(r"/\w+/_stcore/(health|host-config)$")
+LOST_CONNECTION = re.compile(
+    "WebSocket|ERR_CONNECTION|ERR_EMPTY|disconnected from server|Client Error", re.I
+)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens pages, and fails the test on any exception, console error or request to another host."""
+    faults, contexts, servers = [], [], {server: len(server.output())}
+
+    def open_page(path="", *, on=server, before=None, interrupted=False, width=1280, **options):
+        def note(message):
+            excused = STREAMLIT_PROBE.search(message.location["url"]) or (
+                interrupted and LOST_CONNECTION.search(message.text)
+            )
+            if message.type == "error" and not excused:
+                faults.append(message.text)
+
+        servers.setdefault(on, 0)
+        contexts.append(browser.new_context(viewport={"width": width, "height": 720}, **options))
+        page = contexts[-1].new_page()
+        page.on("console", note)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on(
+            "request",
+            lambda request: (
+                urlsplit(request.url).hostname in ("127.0.0.1", None) or faults.append(request.url)
+            ),
+        )
+        if before:
+            before(page)
+        page.goto(f"{on.url}/{path}")
+        page.wait_for_selector(".mv-plot[data-paints], .mv-table, .st-key-upload", timeout=90_000)
+        settle(page)
+        return page
+
+    yield open_page
+    for context in contexts:
+        for page in context.pages:
+            faults += page.locator('[data-testid="stException"], .katex-error').all_inner_texts()
+        context.close()
+    faults += [
+        log
+        for one, seen in servers.items()
+        if re.search("Traceback|Warning", log := one.output()[seen:])
+    ]
+    assert faults == []

@@ -1,0 +1,66 @@
+from urllib.parse import parse_qsl, urlsplit
+
+from playwright.sync_api import expect
+
+from benchmarks.harness import STAGE, button, settle
+from mlpviz.experiment.link import read_link
+from mlpviz.text import short
+from mlpviz.training.jobs import finish
+from mlpviz.training.run import Run
+
+
+def keys(page):
+    settle(page)
+    return dict(parse_qsl(urlsplit(page.url).query, keep_blank_values=True))
+
+
+def epoch(page):
+    return int(page.locator(STAGE).get_attribute("data-epoch"))
+
+
+def plays_on(page, epochs=15):
+    expect(page.locator(STAGE)).to_have_attribute("data-playing", "true")
+    page.wait_for_function(
+        "([stage, goal]) => document.querySelector(stage).dataset.epoch >= goal",
+        arg=[STAGE, epoch(page) + epochs],
+        timeout=60_000,
+    )
+
+
+def play(page, epochs=15):
+    button(page, "Play").click()
+    plays_on(page, epochs)
+
+
+def pause(page):
+    button(page, "Pause").click()
+    settle(page, 500)
+
+
+def pick(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def choose(page, option):
+    page.get_by_role("radio", name=option, exact=True).click()
+    settle(page)
+
+
+def go(page, title):
+    page.get_by_role("link", name=title, exact=True).first.click()
+    page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
+    settle(page)
+
+
+def main(page):
+    return page.get_by_test_id("stMain")
+
+
+def assert_shows_what_its_link_computes(page):
+    settle(page, 500)
+    link = read_link(page.url).checked()
+    computed = finish(Run(link.experiment).seek(link.step))
+    assert page.locator(STAGE).get_attribute("data-step") == str(link.step)
+    shown = [page.locator(f'[data-score="{index}"]').text_content() for index in (0, 1)]
+    assert shown == [short(loss) for loss in computed.scores[:2]]
