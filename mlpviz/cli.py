@@ -13,16 +13,42 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"mlpviz: {message} (see {self.prog} --help)\n")
 
 
+def _add_files(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    parser.add_argument(
+        "--table", metavar="FILE", default=default, help="CSV, TSV, text in columns, or xlsx"
+    )
+    parser.add_argument(
+        "--target", metavar="COLUMN", default=default, help="a name, or a position from 1"
+    )
+    parser.add_argument(
+        "--weights", metavar="FILE", default=default, help=".safetensors, .npz, .pt or .pth"
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="mlpviz", description="With no command, start the app.")
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
+    _add_files(parser)
     commands = parser.add_subparsers(dest="command")
     run = commands.add_parser("run", help="train and report, without a browser")
-    run.add_argument("link", metavar="LINK", help="a whole URL, or its query string")
-    run.add_argument("--epochs", metavar="N", help="default: the link's epoch, else 0")
-    run.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")
     run.add_argument("--json", action="store_true", help="print one JSON object")
+    export = commands.add_parser(
+        "export", help="train, and write a script, weights, a report or a run file"
+    )
+    export.add_argument(
+        "--out",
+        metavar="FILE",
+        required=True,
+        help=".py, .safetensors, .html, .mlpviz, history.csv or .csv",
+    )
+    for command in (run, export):
+        command.add_argument(
+            "link", metavar="LINK", help="a whole URL, its query string, or a run file"
+        )
+        command.add_argument("--epochs", metavar="N", help="default: the link's epoch, else 0")
+        command.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")
+        _add_files(command, argparse.SUPPRESS)  # so that they may stand before the command too
     return parser
 
 
@@ -33,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command is None:
             from mlpviz.launcher import launch
 
-            launch(arguments.host, arguments.port)
+            launch(arguments)
         else:
             from mlpviz.commands import perform
 

@@ -4,59 +4,50 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
-import torch
-
-from mlpviz.analysis.diagnosis import diagnose
-from mlpviz.analysis.summary import summarize
-from mlpviz.experiment.keys import read_key
-from mlpviz.experiment.link import Link, read_link
-from mlpviz.experiment.view import VIEW_KEYS
+from mlpviz import api
+from mlpviz.files.exports import export_for
 from mlpviz.text import percent, short
-from mlpviz.training.devices import THREADS, choose_device
-from mlpviz.training.jobs import Job, finish
-from mlpviz.training.run import Run
 
-T = TypeVar("T")
+
+class _Progress:
+    """A percentage on standard error, where that is a terminal."""
+
+    def __init__(self) -> None:
+        self._shown: int | None = None
+
+    def __call__(self, progress: float) -> None:
+        if int(100 * progress) != self._shown:
+            self._shown = int(100 * progress)
+            print(f"\rTraining: {self._shown}%", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._shown is not None:
+            print("\r" + " " * 16 + "\r", end="", file=sys.stderr)
 
 
 def perform(arguments: Namespace) -> None:
-    torch.set_num_threads(THREADS)
-    link = read_link(arguments.link).checked()
-    if arguments.epochs is not None:
-        epoch = read_key("--epochs", arguments.epochs, {"--epochs": VIEW_KEYS["epoch"]})
-        link.view = replace(link.view, epoch=epoch, step=0)
-    device = choose_device(arguments.device, link.experiment)
-    if link.step and (reason := link.experiment.why_untrainable):
-        link.notes.append(reason)
-    for note in link.notes:
+    if arguments.command == "export":
+        export_for(Path(arguments.out))  # a wrong ending is refused before any training
+    progress = _Progress()
+    result = api.run(
+        arguments.link,
+        arguments.epochs,
+        table=arguments.table,
+        target=arguments.target,
+        weights=arguments.weights,
+        device=arguments.device,
+        on_progress=progress if sys.stderr.isatty() else None,
+    )
+    progress.clear()
+    if arguments.command == "export":
+        result.export(arguments.out)
+    else:
+        print(json.dumps(result.summary) if arguments.json else _described(result.summary))
+    for note in result.summary["notes"]:
         print(f"mlpviz: note: {note}", file=sys.stderr)
-    _run(link, device, arguments)
-
-
-def _run(link: Link, device: str, arguments: Namespace) -> None:
-    moment = _with_progress(Run(link.experiment, device).seek(link.step))
-    summary = summarize(moment, finish(diagnose(moment)))
-    print(json.dumps(summary) if arguments.json else _described(summary))
-
-
-def _with_progress(job: Job[T]) -> T:
-    if not sys.stderr.isatty():
-        return finish(job)
-    shown = -1
-
-    def show(progress: float) -> None:
-        nonlocal shown
-        if int(100 * progress) != shown:
-            shown = int(100 * progress)
-            print(f"\rTraining: {shown}%", end="", file=sys.stderr, flush=True)
-
-    try:
-        return finish(job, show)
-    finally:
-        print("\r" + " " * 16 + "\r", end="", file=sys.stderr)
 
 
 def _table(rows: Sequence[Sequence[object]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Starts the Streamlit app, from a checkout or from an installed wheel."""
 
 import socket
+from argparse import Namespace
 from pathlib import Path
 
 from mlpviz.text import InputError
@@ -12,8 +13,13 @@ def app_script() -> Path:
     return installed if installed.exists() else package.parent / "app.py"
 
 
-def launch(host: str, port: int | None) -> None:
+def launch(arguments: Namespace) -> None:
     """Without a port, Streamlit takes the first free one from 8501."""
+    host, port = arguments.host, arguments.port
+    if arguments.table or arguments.weights:
+        from mlpviz.ui import uploads
+
+        uploads.start_with(arguments.table, arguments.target, arguments.weights)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port or 0), family=family).close()

@@ -65,7 +65,7 @@ def over_epochs(moment: Moment, layer: int) -> Job[list[Epoch]]:
 def rival_initializers(moment: Moment) -> Job[dict[str, tuple[Report, list[Finding]]]]:
     """The network at its start: as it is set, and then from each usual initializer."""
     experiment, run, rivals = moment.experiment, moment.run, {}
-    own = "" if experiment.weights else write_list(experiment.init)
+    own = "" if experiment.weights or experiment.model else write_list(experiment.init)
     for name in dict.fromkeys([own, *RIVAL_INITIALIZERS]):
         rival = experiment if name == own else revise(experiment, {"init": name})
         layers = layers_at(rival, first_snapshot(rival).to(run.device))

@@ -28,7 +28,11 @@ class Prediction:
 
 
 def predict_spread(experiment: Experiment, inputs: Tensor) -> Prediction:
-    if experiment.weights or any(edit.step == 0 and edit.place for edit in experiment.edits):
+    if (
+        experiment.weights
+        or experiment.model
+        or any(edit.step == 0 and edit.place for edit in experiment.edits)
+    ):
         return Prediction(
             [], [], Message("These weights were given, not drawn, so theory is silent.")
         )

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import torch
 from torch import Tensor
 
-from mlpviz.data.encoding import FEATURES, Scaler, expand_features
+from mlpviz.data.encoding import FEATURES, Filler, Scaler, expand_features
 from mlpviz.data.settings import Bounds, DataSettings, RawData
 from mlpviz.data.sources import SOURCES
 from mlpviz.text import InputError
@@ -25,6 +25,7 @@ class Dataset:
     features: tuple[str, ...]
     input_scaler: Scaler | None
     target_scaler: Scaler | None
+    filler: Filler | None
 
     def encode(self, rows: Tensor) -> Tensor:
         """The network's inputs for rows in the data's own columns and units."""
@@ -60,7 +61,18 @@ class Dataset:
     def source_columns(self) -> int:
         """The columns with the targets."""
         targets = self.raw.targets
-        return self.columns + (0 if targets is None else targets.shape[1:].numel())
+        return self.raw.source_columns or self.columns + (
+            0 if targets is None else targets.shape[1:].numel()
+        )
+
+    @property
+    def row_numbers(self) -> Tensor:
+        """From 1, as the source counts its rows of data."""
+        return 1 + (
+            torch.arange(len(self.raw.rows))
+            if self.raw.source_rows is None
+            else self.raw.source_rows
+        )
 
     @property
     def classes(self) -> int:
@@ -121,7 +133,7 @@ def _redrawn(raw: RawData, in_train: Tensor, settings: DataSettings) -> tuple[Ra
 
 def takes_drawn_points(raw: RawData) -> bool:
     """Whether a click on the plot says all there is to say about a new row."""
-    if raw.targets is None:
+    if raw.targets is None or raw.categories:
         return False
     if raw.class_names:
         return raw.rows.shape[1] == 2
@@ -130,12 +142,21 @@ def takes_drawn_points(raw: RawData) -> bool:
 
 def _build(settings: DataSettings) -> Dataset:
     raw = SOURCES[settings.data].load(settings)
-    if raw.rows.shape[1] != 2 and settings.features != DataSettings.features:
-        raise InputError("Only data with two columns has features to choose.", keys=("features",))
     groups = torch.zeros(len(raw.rows), dtype=torch.long)
     if raw.class_names and raw.targets is not None:
         groups = raw.targets
     in_train = split_rows(groups, settings.train, settings.data_seed + 1)
+    filler = (
+        Filler.fitted(raw.rows[in_train], raw.column_names, raw.categories)
+        if raw.categories
+        else None
+    )
+    if filler:
+        raw = replace(raw, rows=filler.apply(raw.rows), column_names=filler.names(raw.categories))
+        if not raw.column_names:
+            raise InputError("The training rows have no inputs at all.", keys=("columns", "train"))
+    if raw.rows.shape[1] != 2 and settings.features != DataSettings.features:
+        raise InputError("Only data with two columns has features to choose.", keys=("features",))
     if settings.add or settings.remove:
         raw, in_train = _redrawn(raw, in_train, settings)
     train, test = in_train.nonzero()[:, 0], (~in_train).nonzero()[:, 0]
@@ -144,7 +165,7 @@ def _build(settings: DataSettings) -> Dataset:
         input_scaler = Scaler.fitted(expand_features(raw.rows[train], settings.features))
         if raw.targets is not None and not raw.class_names:
             target_scaler = Scaler.fitted(raw.targets[train])
-    return Dataset(raw, train, test, settings.features, input_scaler, target_scaler)
+    return Dataset(raw, train, test, settings.features, input_scaler, target_scaler, filler)
 
 
 # Experiments on the same data share it for as long as one of them lives.

@@ -1,8 +1,9 @@
 """From a row in its own units to a network's inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,13 +18,13 @@ class Feature:
 
 
 FEATURES = {
-    "x": Feature("{0}", lambda x, y: x, "x"),
-    "y": Feature("{1}", lambda x, y: y, "y"),
-    "x2": Feature("{0}²", lambda x, y: x * x, "x * x"),
-    "y2": Feature("{1}²", lambda x, y: y * y, "y * y"),
-    "xy": Feature("{0}·{1}", lambda x, y: x * y, "x * y"),
-    "sinx": Feature("sin {0}", lambda x, y: x.sin(), "x.sin()"),
-    "siny": Feature("sin {1}", lambda x, y: y.sin(), "y.sin()"),
+    "x": Feature("{0}", lambda x, y: x, "x1"),
+    "y": Feature("{1}", lambda x, y: y, "x2"),
+    "x2": Feature("{0}²", lambda x, y: x * x, "x1 * x1"),
+    "y2": Feature("{1}²", lambda x, y: y * y, "x2 * x2"),
+    "xy": Feature("{0}·{1}", lambda x, y: x * y, "x1 * x2"),
+    "sinx": Feature("sin {0}", lambda x, y: x.sin(), "x1.sin()"),
+    "siny": Feature("sin {1}", lambda x, y: y.sin(), "x2.sin()"),
 }
 
 
@@ -51,3 +52,51 @@ class Scaler:
 
     def undo(self, rows: Tensor) -> Tensor:
         return rows * self.spread + self.centre
+
+
+@dataclass(frozen=True, eq=False)
+class Filler:
+    """Fills a table's missing numbers, and gives each value of a text column an input of its own.
+
+    `kept` lists, for each text column, the values that the training rows have.
+    """
+
+    columns: tuple[str, ...]
+    medians: Tensor
+    kept: dict[int, Tensor]
+
+    @classmethod
+    def fitted(
+        cls, training_rows: Tensor, columns: tuple[str, ...], categories: Sequence[Sequence[str]]
+    ) -> "Filler":
+        medians, kept = training_rows.new_zeros(len(categories)), {}
+        for index, (column, names) in enumerate(zip(training_rows.T, categories, strict=True)):
+            present = column[~column.isnan()]
+            if names:
+                kept[index] = present.unique()
+            elif len(present):
+                medians[index] = float(np.median(present.numpy()))
+        return cls(columns, medians, kept)
+
+    def apply(self, rows: Tensor) -> Tensor:
+        filled = torch.where(rows.isnan(), self.medians, rows)
+        if not self.kept:
+            return filled
+        parts = [
+            (rows[:, index, None] == self.kept[index]).to(rows.dtype)
+            if index in self.kept
+            else filled[:, index, None]
+            for index in range(rows.shape[1])
+        ]
+        return torch.cat(parts, dim=1)
+
+    def names(self, categories: Sequence[Sequence[str]]) -> tuple[str, ...]:
+        return tuple(
+            name
+            for index, column in enumerate(self.columns)
+            for name in (
+                [f"{column}={categories[index][int(value)]}" for value in self.kept[index]]
+                if index in self.kept
+                else [column]
+            )
+        )

@@ -93,3 +93,54 @@ def uniform(points: int, inputs: int, classes: int, generator: Generator) -> tup
     """Rows from U[0, 1), with labels that have nothing to do with them."""
     rows = torch.rand(points, inputs, generator=generator)
     return rows, torch.randint(0, classes, (points,), generator=generator)
+
+
+# TensorFlow Playground's sets, by its recipe and at its scale, so that its links mean the same.
+
+
+def tf_circle(points: int, noise: float, generator: Generator) -> tuple[Tensor, Tensor]:
+    """A disc in a ring. Noise labels a shifted copy of each point."""
+    depth, turn = torch.rand(2, points, generator=generator)
+    radius = torch.where(torch.arange(points) % 2 == 1, 2.5 * depth, 3.5 + 1.5 * depth)
+    angle = 2 * math.pi * turn
+    rows = radius[:, None] * torch.stack([angle.cos(), angle.sin()], dim=1)
+    shifted = rows + noise * (10 * torch.rand(points, 2, generator=generator) - 5)
+    return rows, (shifted.norm(dim=1) < 2.5).long()
+
+
+def tf_xor(points: int, noise: float, generator: Generator) -> tuple[Tensor, Tensor]:
+    """Four squares; class 1 where the signs agree. Noise labels a shifted copy of each point."""
+    rows = 10 * torch.rand(points, 2, generator=generator) - 5
+    rows = rows + 0.3 * rows.sign()
+    shifted = rows + noise * (10 * torch.rand(points, 2, generator=generator) - 5)
+    return rows, (shifted.prod(dim=1) >= 0).long()
+
+
+def tf_gauss(points: int, noise: float, generator: Generator) -> tuple[Tensor, Tensor]:
+    """Two blobs, at (2, 2) and (-2, -2)."""
+    labels = torch.arange(points) % 2
+    spread = math.sqrt(0.5 + 7 * noise)
+    return (4 * labels - 2)[:, None] + spread * torch.randn(points, 2, generator=generator), labels
+
+
+def tf_spiral(points: int, noise: float, generator: Generator) -> tuple[Tensor, Tensor]:
+    """Two arms of one and three quarter turns."""
+    labels = torch.arange(points) % 2
+    along = (torch.arange(points) // 2) / (points / 2)
+    angle = 3.5 * math.pi * along + math.pi * (1 - labels)
+    rows = 5 * along[:, None] * torch.stack([angle.sin(), angle.cos()], dim=1)
+    return rows + noise * (2 * torch.rand(points, 2, generator=generator) - 1), labels
+
+
+def tf_plane(points: int, noise: float, generator: Generator) -> tuple[Tensor, Tensor]:
+    """The plane (x + y) / 10. Noise takes the height of a shifted copy of each point."""
+    rows, shift = 12 * torch.rand(2, points, 2, generator=generator) - 6
+    return rows, (rows + noise * shift).sum(dim=1) / 10
+
+
+def tf_cones(points: int, noise: float, generator: Generator) -> tuple[Tensor, Tensor]:
+    """Six cones of alternating sign. Noise takes the height of a shifted copy of each point."""
+    rows, shift = 12 * torch.rand(2, points, 2, generator=generator) - 6
+    centres = torch.tensor([[x, y] for y in (2.5, -2.5) for x in (-4.0, 0.0, 4.0)])
+    distance, nearest = ((rows + noise * shift)[:, None] - centres).norm(dim=2).min(dim=1)
+    return rows, (1 - 2 * (nearest % 2)) * (1 - distance / 2).clamp(min=0)

@@ -1,8 +1,12 @@
 """The settings that decide the data, and the rows that a source makes from them."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from torch import Tensor
+
+if TYPE_CHECKING:
+    from mlpviz.data.tables.table import Table
 
 Matrix = tuple[tuple[float, ...], ...]
 Bounds = tuple[tuple[float, float], ...]
@@ -19,6 +23,11 @@ class DataSettings:
     data_seed: int = 1234
     rows: Matrix = ()
     targets: Matrix = ()
+    table: "Table | None" = None
+    header: str = "auto"
+    decimal: str = "auto"
+    target: int = 0
+    columns: tuple[int, ...] = ()
     task: str = "classes"
     add: Matrix = ()
     remove: tuple[int, ...] = ()
@@ -33,6 +42,7 @@ class RawData:
 
     `rows` is (rows, columns). `targets` is (rows,) class numbers where there are `class_names`,
     else (rows, outputs) values, or None. `bounds` is the range to draw for each column.
+    A table has `categories`, the values of each text column, and tells where its rows came from.
     """
 
     rows: Tensor
@@ -41,3 +51,6 @@ class RawData:
     class_names: tuple[str, ...] = ()
     target_name: str = "y"
     bounds: Bounds | None = None
+    categories: tuple[tuple[str, ...], ...] = ()
+    source_rows: Tensor | None = None
+    source_columns: int | None = None

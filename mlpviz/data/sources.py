@@ -10,6 +10,7 @@ from torch import Tensor
 
 from mlpviz.data import generated
 from mlpviz.data.settings import DataSettings, RawData
+from mlpviz.data.tables.table import load_table
 from mlpviz.text import InputError, Message, exact, subscript
 
 Generate = Callable[..., tuple[Tensor, Tensor]]
@@ -28,6 +29,7 @@ class Source:
     scale: str = "none"
     most_classes: int = MOST_DRAWN_CLASSES
     generate: Generate | None = None
+    bundled: bool = False
     recipe: str = ""
 
 
@@ -101,7 +103,9 @@ def _load_bundled(name: str) -> RawData:
 
 def _bundled(label: Message, name: str, recipe: str) -> Source:
     uses = ("data_seed", "train")
-    return Source(label, lambda _: _load_bundled(name), uses, scale="standard", recipe=recipe)
+    return Source(
+        label, lambda _: _load_bundled(name), uses, scale="standard", bundled=True, recipe=recipe
+    )
 
 
 def _load_typed(settings: DataSettings) -> RawData:
@@ -167,6 +171,34 @@ SOURCES = {
     "iris": _bundled(Message("Iris"), "iris", _TABLE + "&lr=0.02"),
     "wine": _bundled(Message("Wine"), "wine", _TABLE),
     "digits": _bundled(Message("Digits"), "digits", _TABLE),
+    "table": Source(
+        Message("My table"),
+        load_table,
+        ("table", "header", "decimal", "target", "columns", "task", "data_seed", "train"),
+        train=0.8,
+        scale="standard",
+        recipe=_TABLE,
+    ),
+    "tf-circle": _generated(Message("TF Playground: circle"), generated.tf_circle, _WIDE, reach=6),
+    "tf-xor": _generated(Message("TF Playground: XOR"), generated.tf_xor, _WIDE, reach=6),
+    "tf-gauss": _generated(Message("TF Playground: blobs"), generated.tf_gauss, _LINEAR, reach=6),
+    "tf-spiral": _generated(
+        Message("TF Playground: spiral"), generated.tf_spiral, _PERIODIC, reach=6
+    ),
+    "tf-plane": _generated(
+        Message("TF Playground: plane"),
+        generated.tf_plane,
+        _LINEAR + "&lr=0.01",
+        task="regression",
+        reach=6,
+    ),
+    "tf-cones": _generated(
+        Message("TF Playground: cones"),
+        generated.tf_cones,
+        _PERIODIC + "&hidden=32,32&init=xavier_normal",
+        task="regression",
+        reach=6,
+    ),
     "typed": Source(
         Message("Typed rows"),
         _load_typed,

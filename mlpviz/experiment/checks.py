@@ -4,7 +4,7 @@ from mlpviz.data.sources import SOURCES
 from mlpviz.experiment import limits
 from mlpviz.experiment.settings import Experiment
 from mlpviz.network.losses import LOSSES
-from mlpviz.text import InputError
+from mlpviz.text import InputError, quoted
 
 
 def check(experiment: Experiment) -> None:
@@ -13,6 +13,7 @@ def check(experiment: Experiment) -> None:
     _check_output(experiment)
     limits.check_run_size(experiment)
     _check_weights(experiment)
+    _check_model(experiment)
     _check_edits(experiment)
     _check_batch_norm(experiment)
 
@@ -71,6 +72,24 @@ def _check_weights(experiment: Experiment) -> None:
             keys=("weights",),
             needed=", ".join(f"{rows}×{columns}" for rows, columns in needed[:8]),
             typed=", ".join(f"{rows}×{columns}" for rows, columns in typed[:8]),
+        )
+
+
+def _check_model(experiment: Experiment) -> None:
+    if not (model := experiment.model):
+        return
+    inputs, *_hidden, outputs = experiment.architecture.widths
+    two_logits = experiment.dataset.classes == 2 == model.widths[-1]
+    if model.widths[0] != inputs or (model.widths[-1] != outputs and not two_logits):
+        raise InputError(
+            "{name} takes {takes:,} inputs and gives {gives:,} outputs, but this data has {inputs:,} "
+            "inputs and needs {outputs:,} outputs. Choose the data that it was trained on.",
+            keys=("model", "data", "columns", "target", "task", "features"),
+            name=quoted(model.name),
+            takes=model.widths[0],
+            gives=model.widths[-1],
+            inputs=inputs,
+            outputs=outputs,
         )
 
 

@@ -81,6 +81,11 @@ def write_edits(edits: Iterable[Edit]) -> str:
     )
 
 
+def _checksum(upload: Any) -> str:
+    """A link can check an uploaded file against this, and can never fetch one."""
+    return str(upload.checksum) if upload else ""
+
+
 KEYS = {
     "data": Key(choice(SOURCES)),
     "points": Key(whole(1, limits.MOST_POINTS)),
@@ -91,6 +96,11 @@ KEYS = {
     "data_seed": Key(whole(0, MOST_SEED)),
     "rows": Key(values.matrix, write_matrix),
     "targets": Key(values.matrix, write_matrix, optional=True),
+    "table": Key(str, _checksum),
+    "header": Key(choice(("auto", "yes", "no"))),
+    "decimal": Key(choice(("auto", "point", "comma"))),
+    "target": Key(str),
+    "columns": Key(values.positions, values.write_positions),
     "task": Key(choice(("classes", "regression"))),
     "add": Key(_read_points, write_matrix, optional=True),
     "remove": Key(
@@ -112,6 +122,7 @@ KEYS = {
         lambda layers: "/".join(map(write_matrix, layers)),
         optional=True,
     ),
+    "model": Key(str, _checksum, optional=True),
     "loss": Key(choice(LOSSES)),
     "opt": Key(choice(OPTIMIZERS)),
     "lr": Key(real(0, 1e12), exact),

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlencode
 
-from mlpviz.experiment.keys import KEYS, Key, read_key, write_widths
+from mlpviz.data.sources import SOURCES
+from mlpviz.experiment.keys import KEYS, SOURCE_KEYS, Key, read_key, write_widths
 from mlpviz.experiment.limits import MOST_LINK_CHARACTERS
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import FIRST_SCREEN, as_text, revise, unused_keys
 from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.tensorflow_playground import their_keys, translated
+from mlpviz.experiment.uploads import NO_UPLOADS, Uploads, noise_for
 from mlpviz.experiment.values import choice, cleaned
 from mlpviz.experiment.view import VIEW_KEYS, View
 from mlpviz.text import InputError, Message, quoted
@@ -42,6 +45,8 @@ def split_query(text: str) -> dict[str, str]:
     """The keys of a whole URL or a query string. The last of a repeated key counts."""
     if len(text) > MOST_LINK_CHARACTERS:
         raise InputError("A link has at most {most:,} characters.", most=MOST_LINK_CHARACTERS)
+    if (theirs := their_keys(text)) is not None:
+        return translated(theirs)
     address, mark, query = text.strip().partition("#")[0].partition("?")
     if not mark:
         query = "" if re.match(r"https?://", address) else address
@@ -49,11 +54,49 @@ def split_query(text: str) -> dict[str, str]:
     return {key.strip().lower(): value for key, value in pairs}
 
 
-def read_link(text: str) -> Link:
-    return read_keys(split_query(text))
+def read_link(text: str, uploads: Uploads = NO_UPLOADS) -> Link:
+    return read_keys(split_query(text), uploads)
 
 
-def read_keys(keys: Mapping[str, str]) -> Link:
+def attaching(keys: Mapping[str, str], uploads: Uploads) -> dict[str, str]:
+    """The keys, made to use these uploads. A checksum already there must then match."""
+    keys = dict(keys)
+    if uploads.table:
+        if keys.get("data", "table") != "table":  # those settings were another data set's
+            keys = {
+                key: text
+                for key, text in keys.items()
+                if key not in (*SOURCE_KEYS, "scale", "loss") or key == "target"
+            }
+        keys = {"table": uploads.table.checksum} | keys | {"data": "table"}
+    if model := uploads.model:
+        keys.setdefault("model", model.checksum)
+        if not keys.keys() & {
+            "data",
+            "preset",
+            "rows",
+        }:  # with no data named, noise of the right shape
+            keys |= noise_for(model)
+    return keys
+
+
+def upload_notes(experiment: Experiment) -> list[Message]:
+    """All that was left out of, or made of, the experiment's table and model."""
+    notes = list(experiment.model.notes) if experiment.model else []
+    if experiment.model and experiment.model.widths[-1] != experiment.architecture.widths[-1]:
+        notes.append(
+            Message(
+                "Its two logits became one, their difference, which gives the same probabilities."
+            )
+        )
+    if experiment.table:
+        from mlpviz.data.tables.notes import table_notes  # which imports pyarrow
+
+        notes += table_notes(experiment)
+    return notes
+
+
+def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
     link = Link()
     if (preset := cleaned(keys.get("preset", ""))) in PRESETS:
         link = read_link(PRESETS[preset].link)
@@ -70,7 +113,7 @@ def read_keys(keys: Mapping[str, str]) -> Link:
         except InputError as error:
             link.errors.append(error)
     given = {name: text for name, text in keys.items() if name in KEYS}
-    link.experiment = _revise_leniently(link.experiment, given, link.errors)
+    link.experiment = _revise_leniently(link.experiment, given, link.errors, uploads)
     link.notes += [
         Message("The link key {key} has no effect on this data.", key=quoted(name))
         for name in given
@@ -80,16 +123,19 @@ def read_keys(keys: Mapping[str, str]) -> Link:
 
 
 def _revise_leniently(
-    base: Experiment, given: dict[str, str], errors: list[InputError]
+    base: Experiment, given: dict[str, str], errors: list[InputError], uploads: Uploads
 ) -> Experiment:
     """Drops from `given` each key that is refused, and adds its error to `errors`."""
     while given:
         try:
-            return revise(base, given)
+            return revise(base, given, uploads)
         except InputError as error:
             errors.append(error)
             if given.pop(error.keys[0], None) is None:
                 break
+            if error.keys[0] == "table":  # the other keys about it mean nothing without it
+                for key in ("data", "scale", "loss", *SOURCES["table"].uses):
+                    given.pop(key, None)
     return base
 
 

@@ -12,6 +12,7 @@ from mlpviz.experiment import checks
 from mlpviz.experiment.edits import Edit, with_edit
 from mlpviz.experiment.keys import KEYS, SOURCE_KEYS, read_key, write_edits
 from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.uploads import NO_UPLOADS, Uploads, model_settings, table_settings
 from mlpviz.experiment.values import collapsed
 from mlpviz.network.initializers import Init, usual_bias
 from mlpviz.text import InputError
@@ -21,8 +22,11 @@ FIRST_SCREEN = Experiment()
 _YIELDING = ("classes", "features", "out", "weights")
 
 
-def revise(base: Experiment, changes: Mapping[str, str]) -> Experiment:
+def revise(
+    base: Experiment, changes: Mapping[str, str], uploads: Uploads = NO_UPLOADS
+) -> Experiment:
     given = {key: read_key(key, text) for key, text in changes.items()}
+    given |= model_settings(base, given, uploads) | table_settings(base, given, uploads)
     if given.get("rows"):
         given.setdefault("data", "typed")
     changed = {key for key, value in given.items() if value != getattr(base, key)}

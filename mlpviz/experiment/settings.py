@@ -12,6 +12,7 @@ from mlpviz.experiment.edits import Calendar, Edit
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.initializers import Init
 from mlpviz.network.losses import Objective
+from mlpviz.network.model import Model
 from mlpviz.network.parameters import Architecture
 from mlpviz.text import Message
 
@@ -38,6 +39,7 @@ class Experiment(DataSettings):
     init: tuple[Init, ...] = (Init("pytorch"),)
     bias: tuple[Init, ...] = (Init("pytorch"),)
     weights: tuple[Matrix, ...] = ()
+    model: Model | None = None
     loss: str = "cross_entropy"
     opt: str = "sgd"
     lr: float = 0.03

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from itertools import groupby
 from typing import TypeVar
 
 from mlpviz.data.settings import Matrix
@@ -148,6 +149,20 @@ def matrix(text: str) -> Matrix:
                 first=len(rows[0]),
             )
     return tuple(rows)
+
+
+def positions(text: str) -> tuple[int, ...]:
+    """Columns, from 1: `1-4,7`."""
+    spans = [[whole(1, 5000)(end) for end in item.split("-", 1)] for item in items(text)[:5000]]
+    return tuple(sorted({at for span in spans for at in range(span[0], span[-1] + 1)}))
+
+
+def write_positions(columns: Iterable[int]) -> str:
+    runs = [
+        [at for _index, at in run]
+        for _gap, run in groupby(enumerate(columns), lambda pair: pair[1] - pair[0])
+    ]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def write_matrix(rows: Iterable[Iterable[float]]) -> str:

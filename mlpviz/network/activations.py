@@ -29,6 +29,12 @@ class Activation:
     kink: bool = False
     can_die: bool = False
     trainable: bool = True
+    definition: str = ""
+
+
+def _module_class(name: str, expression: str) -> str:
+    """For an exported script, where `torch.nn` has no such module."""
+    return f"class {name}(nn.Module):\n    def forward(self, z):\n        return {expression}"
 
 
 def _step(z: Tensor) -> Tensor:
@@ -77,6 +83,7 @@ ACTIVATIONS = {
         suits="xavier_normal",
         kink=True,
         trainable=False,
+        definition=_module_class("Step", "torch.relu(torch.sign(z))"),
     ),
     "leaky_relu": Activation(
         Message("Leaky ReLU"),
@@ -118,7 +125,15 @@ ACTIVATIONS = {
     "softplus": Activation(
         Message("Softplus"), F.softplus, "nn.Softplus()", r"\ln(1 + e^z)", r"\sigma(z)", "he_normal"
     ),
-    "sin": Activation(Message("Sine"), torch.sin, "Sin()", r"\sin z", r"\cos z", "xavier_normal"),
+    "sin": Activation(
+        Message("Sine"),
+        torch.sin,
+        "Sin()",
+        r"\sin z",
+        r"\cos z",
+        "xavier_normal",
+        definition=_module_class("Sin", "torch.sin(z)"),
+    ),
     "softmax": Activation(
         Message("Softmax"),
         partial(torch.softmax, dim=-1),

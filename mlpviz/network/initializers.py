@@ -43,53 +43,83 @@ def _scaled_uniform(std: float) -> Distribution:
 
 @dataclass(frozen=True)
 class Initializer:
-    """`arguments` maps the numbers that follow its name in a link to typical values."""
+    """`arguments` maps the numbers that follow its name in a link to typical values.
+
+    `code` is its call in `torch.nn.init`, for the tensor `t` of a layer with `n` inputs.
+    """
 
     label: Message
     distribution: Callable[..., Distribution]
+    code: str
     arguments: dict[str, float]
     optional: bool = False
     for_bias: bool = False
 
 
-def _with_gain(label: Message, distribution: Callable[[Fans, float], Distribution]) -> Initializer:
-    return Initializer(label, lambda fans, gain=1.0: distribution(fans, gain), {"GAIN": 1}, True)
+def _with_gain(
+    label: Message, code: str, distribution: Callable[[Fans, float], Distribution]
+) -> Initializer:
+    return Initializer(
+        label, lambda fans, gain=1.0: distribution(fans, gain), code, {"GAIN": 1}, optional=True
+    )
 
 
 INITIALIZERS = {
-    "pytorch": Initializer(Message("PyTorch default"), _pytorch, {}, for_bias=True),
+    "pytorch": Initializer(
+        Message("PyTorch default"),
+        _pytorch,
+        "uniform_({t}, -({n} ** -0.5), {n} ** -0.5)",
+        {},
+        for_bias=True,
+    ),
     "xavier_normal": _with_gain(
-        Message("Xavier normal"), lambda fans, gain: _normal(gain * math.sqrt(2 / sum(fans)))
+        Message("Xavier normal"),
+        "xavier_normal_({t}, gain={0})",
+        lambda fans, gain: _normal(gain * math.sqrt(2 / sum(fans))),
     ),
     "xavier_uniform": _with_gain(
         Message("Xavier uniform"),
+        "xavier_uniform_({t}, gain={0})",
         lambda fans, gain: _scaled_uniform(gain * math.sqrt(2 / sum(fans))),
     ),
     "he_normal": _with_gain(
-        Message("He normal"), lambda fans, gain: _normal(gain * math.sqrt(2 / fans.inputs))
+        Message("He normal"),
+        "normal_({t}, std={0} * math.sqrt(2 / {n}))",
+        lambda fans, gain: _normal(gain * math.sqrt(2 / fans.inputs)),
     ),
     "he_uniform": _with_gain(
-        Message("He uniform"), lambda fans, gain: _scaled_uniform(gain * math.sqrt(2 / fans.inputs))
+        Message("He uniform"),
+        "uniform_({t}, a=-{0} * math.sqrt(6 / {n}), b={0} * math.sqrt(6 / {n}))",
+        lambda fans, gain: _scaled_uniform(gain * math.sqrt(2 / fans.inputs)),
     ),
     "lecun_normal": _with_gain(
-        Message("LeCun normal"), lambda fans, gain: _normal(gain / math.sqrt(fans.inputs))
+        Message("LeCun normal"),
+        "normal_({t}, std={0} * math.sqrt(1 / {n}))",
+        lambda fans, gain: _normal(gain / math.sqrt(fans.inputs)),
     ),
     "orthogonal": _with_gain(
         Message("Orthogonal"),
+        "orthogonal_({t}, gain={0})",
         lambda fans, gain: Distribution("orthogonal_", (gain,), 0.0, gain**2 / max(fans)),
     ),
     "normal": Initializer(
-        Message("Normal"), lambda fans, std: _normal(std), {"STD": 1}, for_bias=True
+        Message("Normal"),
+        lambda fans, std: _normal(std),
+        "normal_({t}, std={0})",
+        {"STD": 1},
+        for_bias=True,
     ),
     "uniform": Initializer(
         Message("Uniform"),
         lambda fans, low, high: _uniform(low, high),
+        "uniform_({t}, {0}, {1})",
         {"LOW": -1, "HIGH": 1},
         for_bias=True,
     ),
     "constant": Initializer(
         Message("Constant"),
         lambda fans, value: Distribution("constant_", (value,), value, 0.0),
+        "constant_({t}, {0})",
         {"V": 0},
         for_bias=True,
     ),

@@ -31,10 +31,12 @@ class Loss:
     """One that `reads_logits` takes the output's pre-activations, which is stabler.
 
     The others are `weight(outputs)` times a row's sum of squared errors.
+    `code` gives its PyTorch form for a number of classes.
     """
 
     label: Message
     compute: Callable[[Signal, Tensor, str], Tensor]
+    code: Callable[[int], str]
     weight: Callable[[int], Fraction] | None = None
 
     @property
@@ -43,9 +45,23 @@ class Loss:
 
 
 LOSSES = {
-    "cross_entropy": Loss(Message("Cross-entropy"), _cross_entropy),
-    "mse": Loss(Message("Mean squared error"), _mse, lambda outputs: Fraction(1, outputs)),
-    "half_mse": Loss(Message("Half the squared error"), _half_mse, lambda outputs: Fraction(1, 2)),
+    "cross_entropy": Loss(
+        Message("Cross-entropy"),
+        _cross_entropy,
+        lambda classes: "nn.BCEWithLogitsLoss()" if classes == 2 else "nn.CrossEntropyLoss()",
+    ),
+    "mse": Loss(
+        Message("Mean squared error"),
+        _mse,
+        lambda _: "nn.MSELoss()",
+        lambda outputs: Fraction(1, outputs),
+    ),
+    "half_mse": Loss(
+        Message("Half the squared error"),
+        _half_mse,
+        lambda _: "lambda output, y: (output - y).square().sum(dim=1).mean() / 2",
+        lambda outputs: Fraction(1, 2),
+    ),
 }
 
 

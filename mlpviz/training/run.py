@@ -6,6 +6,7 @@ Only jobs change a run, and the queue runs one job at a time.
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from mlpviz.experiment import limits
@@ -41,6 +42,13 @@ class Moment:
         return self.experiment.calendar.position(self.step)
 
 
+class Saved(NamedTuple):
+    """A state from a file. Training amplifies rounding, so another machine might never reach it."""
+
+    snapshot: Snapshot
+    curve: Curve
+
+
 class Run:
     """`curve` holds the scores by epoch. `last_step` is where a run that cannot go on ends.
 
@@ -48,10 +56,15 @@ class Run:
     """
 
     def __init__(
-        self, experiment: Experiment, device: str = "cpu", parent: "Run | None" = None
+        self,
+        experiment: Experiment,
+        device: str = "cpu",
+        parent: "Run | None" = None,
+        saved: Saved | None = None,
     ) -> None:
         self.experiment, self.device = experiment, device
         self._parent: Run | None = parent and (parent._parent or parent)
+        self.saved = saved
         self.curve = Curve()
         self.last_step: int | None = 0 if experiment.why_untrainable else None
         self.diverged = False
@@ -111,6 +124,8 @@ class Run:
             return
         fork = min((edit.step for edit in set(mine.edits) ^ set(theirs.edits)), default=0)
         self.examples = other.examples
+        if other.saved and other.saved.snapshot.step <= fork:
+            self.saved = other.saved  # which keeps its snapshot held
         if fork == 0:
             self._held[0] = other._checkpoints.latest(0)
             return
@@ -121,7 +136,8 @@ class Run:
         self.finite_epochs = epochs
 
     def _begin(self) -> Job[None]:
-        snapshot = self._held.get(0) or first_snapshot(self.experiment).to(self.device)
+        saved = self.saved.snapshot if self.saved and not self.saved.snapshot.step else None
+        snapshot = (saved or self._held.get(0) or first_snapshot(self.experiment)).to(self.device)
         yield None
         scores = yield from self._score(0, layers_at(self.experiment, snapshot))
         if self.finite_epochs < 0:
@@ -130,6 +146,13 @@ class Run:
             self.finite_epochs = 0
             if not _is_finite(scores):
                 self.last_step = 0
+            if self.saved:
+                self.saved = self.saved._replace(snapshot=self.saved.snapshot.to(self.device))
+                self._held[self.saved.snapshot.step] = self.saved.snapshot
+                self.finite_epochs = self.experiment.calendar.position(
+                    self.saved.snapshot.step
+                ).epoch
+                self.curve = self.saved.curve.until(self.finite_epochs)
 
     def _nearest(self, step: int) -> Snapshot:
         """The latest start at or before `step` from which no epoch would go unrecorded."""

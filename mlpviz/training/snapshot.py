@@ -48,7 +48,9 @@ def first_snapshot(experiment: Experiment, seed: int | None = None) -> Snapshot:
     architecture, dtype = experiment.architecture, experiment.dtype
     values, buffers = blank_state(architecture, dtype)
     layers = view_layers(architecture, values, buffers)
-    if experiment.weights:
+    if experiment.model:
+        experiment.model.fill(layers)
+    elif experiment.weights:
         for layer, neurons in zip(layers, experiment.weights, strict=True):
             typed = torch.tensor(neurons, dtype=dtype)
             layer.weight.copy_(typed[:, :-1])

@@ -26,6 +26,9 @@ WORDING = {
     "train": (Message("Training share"), Message("The share of rows to train on; the rest test.")),
     "rows": (Message("Rows"), Message("Commas between numbers, semicolons between rows.")),
     "targets": (Message("Targets"), Message("The wanted answer for each row. May be empty.")),
+    "header": (Message("Header"), Message("Whether the first line names the columns.")),
+    "decimal": (Message("Decimal sign"), Message("Whether one and a half is 1.5 or 1,5.")),
+    "columns": (Message("Inputs"), Message("The columns to learn from, by position, as 1-4,7.")),
     "task": (Message("Task"), Message("Whether the targets are classes or amounts.")),
     "scale": (Message("Scaling"), Message("Standard gives each column mean 0 and std 1.")),
     "hidden": (Message("Hidden layers"), Message("Their widths, as 8,8,8. Ten of 500 is 500x10.")),
@@ -73,6 +76,8 @@ WORDING = {
 
 _RATES = ("0.0001", "0.0003", "0.001", "0.003", "0.01", "0.03", "0.1", "0.3", "1", "3", "10")
 CHOICES: dict[str, Mapping[str, object]] = {
+    "header": {"auto": Message("Auto"), "yes": Message("Yes"), "no": Message("No")},
+    "decimal": {"auto": Message("Auto"), "point": Message("Point"), "comma": Message("Comma")},
     "task": {"classes": Message("Classes"), "regression": Message("Regression")},
     "scale": {"none": Message("None"), "standard": Message("Standard")},
     "act": {name: ACTIVATIONS[name].label for name in HIDDEN_ACTIVATIONS},

@@ -16,6 +16,9 @@ from mlpviz.ui.controls import control, control_for
 from mlpviz.ui.thumbnails import PICTURED, thumbnail
 from mlpviz.ui.visitor import Visitor
 
+# Typed rows need the whole width, and a table is set up on the Data page.
+_NOT_IN_PAIRS = ("rows", "targets", "table", "header", "decimal", "target", "columns")
+
 
 def show(visitor: Visitor) -> None:
     with st.sidebar, st.container(gap="xsmall"):
@@ -99,7 +102,7 @@ def _data_options(visitor: Visitor) -> None:
     for key in ("rows", "targets"):
         if key in uses:
             control(visitor, key)
-    _pairs(visitor, [*(key for key in uses if key not in ("rows", "targets")), "scale"])
+    _pairs(visitor, [*(key for key in uses if key not in _NOT_IN_PAIRS), "scale"])
     if experiment.dataset.columns == 2:
         names = [widgets.literal(name) for name in experiment.dataset.raw.column_names]
         chosen = list(experiment.features)

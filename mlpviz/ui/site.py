@@ -7,9 +7,9 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from mlpviz.experiment.link import Link, read_keys, read_link
+from mlpviz.experiment.link import Link
 from mlpviz.text import InputError, Message, language
-from mlpviz.ui import browser, shared, widgets
+from mlpviz.ui import browser, shared, uploads, widgets
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
 
@@ -24,6 +24,7 @@ SCREENS = {
     "gates": Screen(Message("Gates"), shows_current_run=False),
     "arithmetic": Screen(Message("Step by step")),
     "layers": Screen(Message("Inside the network")),
+    "data": Screen(Message("Data")),
 }
 
 _entered: ContextVar[Visitor] = ContextVar("entered")
@@ -52,13 +53,10 @@ def shows_current_run(page: Page) -> bool:
     return SCREENS[_name(page)].shows_current_run
 
 
-def _opening_link() -> Link:
-    return read_keys({key.strip().lower(): text for key, text in st.query_params.items()})
-
-
 def enter() -> tuple[Visitor, Page]:
     if "visitor" not in st.session_state:
-        st.session_state["visitor"] = Visitor(_opening_link())
+        keys = {key.strip().lower(): text for key, text in st.query_params.items()}
+        st.session_state["visitor"] = uploads.new_visitor(keys)
     visitor: Visitor = st.session_state["visitor"]
     st.session_state["language"] = visitor.view.lang or "en"
     language.set(st.session_state["language"])
@@ -69,14 +67,14 @@ def enter() -> tuple[Visitor, Page]:
     if visitor.page != _name(page):
         visitor.page, visitor.playing, visitor.pending = _name(page), False, {}
         st.session_state.pop("stage", None)
+        st.session_state.pop("draft", None)
     return visitor, page
 
 
 def _return_to(visitor: Visitor, query: str) -> None:
     """The browser's Back and Forward buttons."""
-    with visitor.refusing():
-        if query.strip("?"):
-            visitor.open(read_link(query))
+    if query.strip("?"):
+        uploads.take_link(visitor, query)
 
 
 def open_link(visitor: Visitor, link: Link, page: str) -> None:

@@ -5,8 +5,10 @@ import streamlit as st
 from mlpviz.experiment.link import read_link, write_link
 from mlpviz.experiment.presets import FOUR_SYSTEMS, PRESETS
 from mlpviz.text import _
-from mlpviz.ui import site
+from mlpviz.ui import export, site
 from mlpviz.ui.visitor import Visitor
+
+_LONGEST_SAFE_LINK = 4000  # escaping can double it, and proxies commonly stop at 8,000
 
 
 def show(visitor: Visitor) -> None:
@@ -24,6 +26,7 @@ def show(visitor: Visitor) -> None:
             _open_preset(visitor, chosen)
         st.space("stretch")
         _share(visitor)
+        export.show(visitor)
 
 
 def _open_preset(visitor: Visitor, name: str) -> None:
@@ -40,4 +43,18 @@ def _share(visitor: Visitor) -> None:
                 _("This link opens the same experiment at the same epoch, with the same numbers.")
             )
             link = f"{st.context.url}?{write_link(visitor.experiment, visitor.current_view())}"
-            st.code(link, language=None, wrap_lines=True, width=440)
+            if len(link) > _LONGEST_SAFE_LINK:
+                st.warning(_("This link is too long for many servers. Export a run file instead."))
+            if visitor.experiment.table or visitor.experiment.model:
+                st.info(
+                    _(
+                        "The link does not hold your file: whoever opens it needs that too. A run file holds both."
+                    )
+                )
+            st.code(
+                link,
+                language=None,
+                wrap_lines=True,
+                width=440,
+                height=min(200, 60 + len(link) // 2),
+            )

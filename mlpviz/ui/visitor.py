@@ -13,11 +13,12 @@ from mlpviz.experiment.keys import KEYS, read_key
 from mlpviz.experiment.link import Link, link_keys
 from mlpviz.experiment.revise import edited, revise
 from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.uploads import NO_UPLOADS
 from mlpviz.experiment.view import VIEW_KEYS, View
 from mlpviz.text import InputError, _, exact
 from mlpviz.training.devices import choose_device
 from mlpviz.training.jobs import Job
-from mlpviz.training.run import Moment, Run
+from mlpviz.training.run import Moment, Run, Saved
 from mlpviz.ui.shared import shared_run, work
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class Place(NamedTuple):
     experiment: Experiment
     step: int = 0
     reached: int = 0
+    saved: Saved | None = None
 
 
 class Visitor:
@@ -48,6 +50,8 @@ class Visitor:
         self.pending: dict[str, float] = {}
         self.step = self.reached = link.step
         self.cue = ""
+        self.uploads = NO_UPLOADS
+        self.waiting: dict[str, str] = {}  # the keys of a link whose file has not come yet
         self.errors = list(link.errors)
         self.notes = list(link.notes)
         self.run = shared_run(link.experiment, choose_device("auto", link.experiment))
@@ -67,11 +71,19 @@ class Visitor:
         device = choose_device(self.device_choice, place.experiment)
         if undoable and place.experiment != self.experiment:
             # A copy has no data cached on it, so the history stays small.
-            self._undo.append(Place(replace(self.experiment), self.step, self.reached))
-        self.run = shared_run(place.experiment, device, parent=self.run)
+            self._undo.append(
+                Place(replace(self.experiment), self.step, self.reached, self.run.saved)
+            )
+        if place.saved:  # a file's state is this visitor's alone
+            self.run = Run(place.experiment, device, saved=place.saved)
+        elif self.run.saved and (place.experiment, device) != (self.experiment, self.run.device):
+            self.run = Run(place.experiment, device, parent=self.run)
+        elif not self.run.saved:
+            self.run = shared_run(place.experiment, device, parent=self.run)
         self.step, self.reached = place.step, max(place.step, place.reached)
         self.cue = secrets.token_hex(4)
         self.errors, self.notes, self.pending, self._remembered = [], [], {}, {}
+        self.waiting = {}
 
     @contextmanager
     def refusing(self) -> Iterator[None]:
@@ -81,20 +93,21 @@ class Visitor:
         except InputError as error:
             self.errors = [error.with_traceback(None)]
 
-    def open(self, link: Link) -> None:
+    def open(self, link: Link, saved: Saved | None = None) -> None:
         with self.refusing():
-            self.apply(Place(link.experiment, link.step))
+            self.apply(Place(link.experiment, link.step, saved=saved))
             self.view = replace(link.view, lang=link.view.lang or self.view.lang)
             self.errors, self.notes = list(link.errors), list(link.notes)
 
     def change(self, changes: Mapping[str, str]) -> None:
         """Starts again with other settings."""
         with self.refusing():
-            in_force = {name: self.setting(name) for name in LIVE_SETTINGS}
-            if (changed := revise(self.experiment, changes)) != self.experiment:
-                self.apply(
-                    Place(revise(changed, {k: v for k, v in in_force.items() if k not in changes}))
-                )
+            in_force = {name: self.setting(name) for name in LIVE_SETTINGS if name not in changes}
+            if (changed := revise(self.experiment, changes, self.uploads)) != self.experiment:
+                self.start_over(revise(changed, in_force))
+
+    def start_over(self, experiment: Experiment) -> None:
+        self.apply(Place(experiment))
 
     def set(self, key: str, text: str) -> None:
         """One link key. A live setting changes from the step on screen, without a reset."""
@@ -127,7 +140,7 @@ class Visitor:
         with self.refusing():
             choose_device(device, self.experiment)
             self.device_choice = device
-            self.go_to(self.step)
+            self.apply(Place(self.experiment, self.step, self.reached, self.run.saved))
 
     def go_to(self, step: int) -> None:
         self.apply(Place(self.experiment, step, self.reached))
@@ -174,4 +187,4 @@ class Visitor:
         return replace(self.view, epoch=epoch, step=steps)
 
     def link_keys(self) -> dict[str, str]:
-        return link_keys(self.experiment, self.current_view())
+        return self.waiting or link_keys(self.experiment, self.current_view())

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec
 import streamlit as st
 
 from mlpviz.text import language
+from mlpviz.views.tables import table_html
 
 P = ParamSpec("P")
 
@@ -122,19 +123,6 @@ def literal(text: object) -> str:
 def table(
     heading: Sequence[object], rows: Iterable[Sequence[object]], label: str, *, names: int = 1
 ) -> None:
-    """The first `names` columns are words and the rest numbers. `st.dataframe` would load pandas."""
-
-    def line(cells: Sequence[object], tag: str) -> str:
-        kinds = [' class="name"'] * names + [""] * len(cells)
-        texts = (html.escape(str(cell)) for cell in cells)
-        return (
-            "<tr>"
-            + "".join(f"<{tag}{k}>{t}</{tag}>" for k, t in zip(kinds, texts, strict=False))
-            + "</tr>"
-        )
-
-    body = "".join(line(row, "td") for row in rows)
-    st.html(
-        f'<div class="mv-table" tabindex="0" role="group" aria-label="{html.escape(label)}">'
-        f"<table><thead>{line(heading, 'th')}</thead><tbody>{body}</tbody></table></div>"
-    )
+    """`st.dataframe` would load pandas, and 60 MB with it."""
+    frame = f'<div class="mv-table" tabindex="0" role="group" aria-label="{html.escape(label)}">'
+    st.html(f"{frame}{table_html(heading, rows, names)}</div>")

@@ -109,7 +109,8 @@ def test_the_first_screen_solves_xor_for_19_of_20_seeds():
 
 
 @pytest.mark.parametrize(
-    "data", [name for name, source in SOURCES.items() if source.recipe and name != "blank"]
+    "data",
+    [name for name, source in SOURCES.items() if source.recipe and name not in ("blank", "table")],
 )
 def test_each_recipe_fits_its_data_in_five_seconds_of_play(data):
     scores = moment(f"data={data}&{SOURCES[data].recipe}", 30 if data == "digits" else 250).scores

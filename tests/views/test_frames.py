@@ -88,7 +88,9 @@ ODD = [
 ]
 
 
-@pytest.mark.parametrize("link", [f"data={name}" for name in SOURCES if name != "typed"] + ODD)
+@pytest.mark.parametrize(
+    "link", [f"data={name}" for name in SOURCES if name not in ("typed", "table")] + ODD
+)
 def test_every_kind_of_run_gives_valid_plotly_figures_that_can_be_sent(link):
     at = moment(link, steps=3)
     camera, report = Camera(at.run), finish(diagnose(at)).report

@@ -155,7 +155,7 @@ def _set_parameter(desk: Desk, neuron: int, source: int | None, value: float) ->
     visitor = desk.visitor
     experiment = visitor.experiment
     small = experiment.architecture.parameter_count <= _MOST_TYPED_PARAMETERS
-    if visitor.step or not small or not (experiment.weights or experiment.rows):
+    if visitor.step or not small or experiment.model or not (experiment.weights or experiment.rows):
         kind, place = ("b", (neuron,)) if source is None else ("w", (neuron, source))
         visitor.edit(kind, (desk.layer, *place), value)
         return

@@ -54,7 +54,7 @@ def _seed(desk: Desk, index: int) -> None:
         seed = st.number_input(
             _("Seed"), 0, MOST_SEED, 10 * (index + 1), key=f"seed-{index}", width=140
         )
-        changes = {"seed": str(seed), "weights": ""}
+        changes = {"seed": str(seed), "weights": "", "model": ""}
         st.button(_("Use these"), key=f"use-seed-{index}", on_click=visitor.change, args=(changes,))
 
     def drawn() -> list[dict[str, object]]:

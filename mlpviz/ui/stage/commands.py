@@ -44,7 +44,7 @@ def perform(visitor: Visitor, command: Mapping[str, str], bounds: Bounds) -> Non
                 visitor.change(layering.with_another_layer(experiment))
             case "new-weights":
                 seed = (experiment.seed + 1) % (MOST_SEED + 1)
-                visitor.change({"seed": str(seed), "weights": ""})
+                visitor.change({"seed": str(seed), "weights": "", "model": ""})
             case "add-point" if takes_drawn_points(experiment.dataset.raw):
                 visitor.change(
                     drawing.with_point(experiment, number("x"), number("y"), index("label"), bounds)

@@ -4,12 +4,13 @@ import { chart } from "./chart.js";
 import { history } from "./history.js";
 import { line } from "./line.js";
 import { matrices } from "./matrices.js";
+import { pictures } from "./pictures.js";
 import { port } from "./port.js";
 import { stage } from "./stage.js";
 import { unpack } from "./wire.js";
 
 // Each makes, for one host element, an object with update(content) and perhaps close().
-const MODULES = { chart, history, line, matrices, port, stage };
+const MODULES = { chart, history, line, matrices, pictures, port, stage };
 const mounted = new WeakMap();
 
 export function mount({ data, parentElement, setTriggerValue }) {

@@ -18,8 +18,11 @@ const plotly = new Promise((resolve) => {
 
 const isPainted = (trace) => trace.uid?.startsWith("painted");
 
+export const plots = new Set();
+
 export class Plot {
   constructor(host, onLayout = () => {}) {
+    plots.add(this);
     this.host = host;
     this.onLayout = onLayout;
     [this.canvas, this.stills] = [0, 1].map(() =>
@@ -108,7 +111,17 @@ export class Plot {
     return { x: axes.x.p2c(left), y: axes.y.p2c(top), inside };
   }
 
+  // On the page's own background, since the text has the theme's colour.
+  save(format, filename) {
+    const paper = getComputedStyle(this.host).getPropertyValue("--st-background-color");
+    const data = [...this.figure.data, ...(this.backdrop?.data ?? [])];
+    const layout = { ...structuredClone(this.graph.layout), paper_bgcolor: paper };
+    const size = { width: layout.width, height: layout.height, scale: format === "png" ? 3 : 1 };
+    window.Plotly.downloadImage({ data, layout, config: CONFIG }, { format, filename, ...size });
+  }
+
   close() {
+    plots.delete(this);
     clearTimeout(this.sharpening);
     this.observer.disconnect();
     this.figure = null;

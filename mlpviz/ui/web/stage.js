@@ -91,7 +91,7 @@ class Stage {
     this.host.classList.toggle("mv-unclassed", !scenery.classes);
     this.host.classList.toggle("mv-untested", !scenery.tested);
     this.buttons["add-layer"].disabled = !scenery.growable;
-    setText(parts.title, scenery.title);
+    setText(parts.title, (parts.plot.dataset.name = scenery.title));
     parts["loss-title"].title = scenery.loss;
     parts.legend.replaceChildren(...scenery.legend.map(legendEntry));
     this.inspector.reset();

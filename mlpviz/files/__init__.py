@@ -1,0 +1,1 @@
+"""Files in and out: weights, run files, scripts, reports and CSV."""

@@ -1,0 +1,58 @@
+"""Opens what a command or a program names: a link or a run file, with a table and weights."""
+
+from pathlib import Path
+
+from mlpviz.data.tables.table import OWN_MACHINE, Table
+from mlpviz.experiment.link import Link, attaching, read_keys, split_query
+from mlpviz.experiment.uploads import Uploads
+from mlpviz.files.run_file import read_run_file
+from mlpviz.files.tensors import MOST_MEGABYTES
+from mlpviz.files.weights import read_model
+from mlpviz.text import InputError, quoted
+from mlpviz.training.run import Saved
+
+Where = str | Path
+
+
+def _content(where: Where, most_megabytes: int) -> bytes:
+    name = quoted(str(where), 200)
+    try:
+        if Path(where).stat().st_size > most_megabytes << 20:
+            raise InputError(
+                "{name} is larger than {most} MB, which is the most here.",
+                name=name,
+                most=most_megabytes,
+            )
+        return Path(where).read_bytes()
+    except OSError as error:
+        raise InputError("{name} cannot be read: {why}.", name=name, why=error.strerror) from None
+
+
+def read_uploads(table: Where | None, weights: Where | None) -> Uploads:
+    return Uploads(
+        Table(Path(table).name, _content(table, OWN_MACHINE.megabytes)) if table else None,
+        read_model(Path(weights).name, _content(weights, MOST_MEGABYTES), trusted=True)
+        if weights
+        else None,
+    )
+
+
+def open_source(
+    source: Where,
+    table: Where | None = None,
+    target: str | int | None = None,
+    weights: Where | None = None,
+) -> tuple[Link, Saved | None]:
+    """Raises the first error in the link."""
+    text = str(source)
+    if isinstance(source, Path) or text.lower().endswith(".mlpviz"):
+        if table or weights or target is not None:
+            raise InputError("A run file holds its own table and weights, so it takes no others.")
+        return read_run_file(
+            Path(text).name, _content(text, OWN_MACHINE.megabytes + MOST_MEGABYTES), OWN_MACHINE
+        )
+    if target is not None and not table:
+        raise InputError("A target column needs a table.", keys=("target",))
+    keys, uploads = split_query(text), read_uploads(table, weights)
+    keys |= {} if target is None else {"target": str(target)}
+    return read_keys(attaching(keys, uploads), uploads).checked(), None

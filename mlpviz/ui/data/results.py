@@ -1,0 +1,109 @@
+"""How the network does on the data: where it errs, and what it says for a row of one's own."""
+
+import streamlit as st
+import torch
+
+from mlpviz.analysis.predictions import predict
+from mlpviz.experiment.values import cleaned, items, real
+from mlpviz.text import InputError, _, percent, short
+from mlpviz.ui import browser, widgets
+from mlpviz.ui.layers.specimen import epoch_control
+from mlpviz.ui.shared import work
+from mlpviz.ui.visitor import Visitor
+from mlpviz.views import progress, results
+
+_MOST_FIELDS = 20
+
+
+def show_results(visitor: Visitor) -> None:
+    moment, dataset = visitor.moment(), visitor.experiment.dataset
+    if not len(dataset.raw.rows):
+        return
+    st.subheader(_("Results"), anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        epoch_control(visitor)
+        train, test, train_right, test_right = moment.scores
+        text = _(
+            "Training loss **{train}**, test loss **{test}**.", train=short(train), test=short(test)
+        )
+        if dataset.classes:
+            text += " " + _(
+                "Accuracy **{train}** in training and **{test}** on test rows.",
+                train=percent(train_right),
+                test=percent(test_right),
+            )
+        elif dataset.target_scaler:
+            text += " " + _("Losses are in standardized units.")
+        st.markdown(
+            text + "  \n" + _("Type an epoch to train that far, or press Play on Playground.")
+        )
+    if dataset.targets is not None:
+        predictions = visitor.measured("predictions", predict)
+        left, right = st.columns([2, 3], gap="medium")
+        with left:
+            if 0 < dataset.classes <= 100:
+                browser.chart(
+                    visitor.measured("confusion", progress.confusion_figure),
+                    "confusion",
+                    _("Confusion matrix"),
+                )
+            elif not dataset.classes:
+                browser.chart(
+                    results.residual_figure(moment, predictions), "residuals", _("Residuals")
+                )
+        with right:
+            st.markdown(_("**The rows with the highest loss**"))
+            widgets.table(*results.worst_rows(moment, predictions), _("The worst rows"), names=0)
+    _typed_row(visitor)
+
+
+def _typed_row(visitor: Visitor) -> None:
+    dataset = visitor.experiment.dataset
+    names = dataset.filler.columns if dataset.filler else dataset.raw.column_names
+    categories = dataset.raw.categories or ((),) * len(names)
+    st.markdown(_("**Predict for a row of your own**"))
+    if len(names) > _MOST_FIELDS and not any(categories):
+        texts = items(
+            st.text_input(
+                _("{count:,} numbers, with commas or spaces between them", count=len(names))
+            )
+        )
+    else:
+        with st.container(horizontal=True, gap="xsmall"):
+            texts = [
+                _field(index, name, values)
+                for index, (name, values) in enumerate(zip(names, categories, strict=True))
+            ]
+    if not any(texts):
+        return
+    if len(texts) != len(names) or not (dataset.filler or all(texts)):
+        st.caption(_("This data needs all {count:,} numbers.", count=len(names)))
+        return
+    row = torch.tensor(
+        [[_number(name, text) for name, text in zip(names, texts, strict=True)]],
+        dtype=dataset.raw.rows.dtype,
+    )
+    predicted = work(
+        predict(visitor.moment(), dataset.filler.apply(row) if dataset.filler else row)
+    )
+    answer = _("Prediction: {answer}", answer=results.answer(visitor.experiment, predicted, 0))
+    st.success(
+        widgets.literal(answer + ("" if all(texts) else _(". Empty fields count as missing.")))
+    )
+
+
+def _field(index: int, name: str, values: tuple[str, ...]) -> str:
+    """A text column's choice comes back as its number."""
+    label, key = widgets.literal(name[:24]), f"typed-{index}-{hash((name, values))}"
+    if not values:
+        return st.text_input(label, key=key, width=150).strip()
+    chosen = st.selectbox(label, range(len(values)), None, values.__getitem__, key=key, width=150)
+    return "" if chosen is None else str(chosen)
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        return real()(cleaned(text)) if text else torch.nan
+    except InputError as error:
+        error.keys = (name,)
+        raise

@@ -1,0 +1,18 @@
+"""Tables as HTML, in which every cell stays text."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+
+def table_html(heading: Sequence[object], rows: Iterable[Sequence[object]], names: int) -> str:
+    """The first `names` columns are words, and the rest numbers."""
+
+    def line(cells: Sequence[object], tag: str) -> str:
+        openings = [f'<{tag} class="name">'] * names + [f"<{tag}>"] * len(cells)
+        return "".join(
+            f"{opening}{escape(str(cell))}</{tag}>"
+            for opening, cell in zip(openings, cells, strict=False)
+        )
+
+    body = "".join(f"<tr>{line(row, 'td')}</tr>" for row in rows)
+    return f"<table><thead><tr>{line(heading, 'th')}</tr></thead><tbody>{body}</tbody></table>"
