@@ -57,6 +57,8 @@ def point_traces(points: Points, value_span: tuple[float, float] | None = None) 
         if not points.class_names:
             marker: dict[str, Any] = {"size": size, "color": style.GREY if filled else style.VIOLET}
             marker |= {"symbol": "circle" if filled else "diamond-open"}
+            if not value_span and size < 10:  # small, so that a fitted curve shows among them
+                marker["size"] = 4
             if value_span and points.targets is not None:
                 marker |= {"color": points.targets[rows], "colorscale": _value_scale(value_span, 1)}
                 marker |= {"cmin": value_span[0], "cmax": value_span[1]}
@@ -77,7 +79,7 @@ def mistake_trace(xy: Floats, among: int) -> Trace:
     marker = {
         "symbol": "circle-open",
         "size": point_size(among) * 1.75,
-        "color": style.faded(style.RED, 0.8),
+        "color": style.faded(style.RED, 0.8 if len(xy) < 80 else 0.4),
     }
     marks = _marks(xy, _("wrong"), marker | {"line": {"width": 1.1}}, hoverinfo="skip")
     return painted(marks | {"hovertemplate": None}, "mistakes")

@@ -31,24 +31,17 @@ def worst_rows(moment: Moment, predicted: Predictions) -> Table:
     dataset, trained = moment.experiment.dataset, in_training(moment)
     raw = dataset.raw
     assert predicted.losses is not None and raw.targets is not None
-    heading = [
-        _("Row"),
-        _("Set"),
-        *(name[:16] for name in raw.column_names[:_INPUTS_SHOWN]),
-        _("True"),
-        _("Predicted"),
-        _("Loss"),
-    ]
-    return heading, [
+    heading = [_("Row"), _("Set"), _("True"), _("Predicted"), _("Loss")]
+    return heading + [name[:16] for name in raw.column_names[:_INPUTS_SHOWN]], [
         [
             f"{dataset.row_numbers[row].item():,}",
             _("training") if trained[row] else _("test"),
-            *map(short, raw.rows[row, :_INPUTS_SHOWN].tolist()),
             raw.class_names[raw.targets[row]]
             if dataset.classes
             else ", ".join(map(short, raw.targets[row, :8].tolist())),
             answer(moment.experiment, predicted, row),
             short(predicted.losses[row].item(), 3),
+            *map(short, raw.rows[row, :_INPUTS_SHOWN].tolist()),
         ]
         for row in predicted.losses.topk(min(_WORST_ROWS, len(raw.rows))).indices.tolist()
     ]

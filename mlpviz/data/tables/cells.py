@@ -93,7 +93,9 @@ def _workbook_lines(content: bytes, most_cells: int, notes: list[Message]) -> It
     try:
         unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
         if unpacked > 2 * _WORKBOOK_BYTES_A_CELL * most_cells:
-            raise InputError("It unpacks to {size:,} MB, which is too much. Save it as CSV.", size=unpacked >> 20)
+            raise InputError(
+                "It unpacks to {size:,} MB, which is too much. Save it as CSV.", size=unpacked >> 20
+            )
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheet = next(
             (sheet for sheet in book.worksheets if any(map(any, islice(sheet.values, 50)))),

@@ -163,7 +163,7 @@ def read_grid(content: bytes, header: str, decimal: str, most_cells: int) -> Gri
         )
     body = [cells for _number, cells in head[1:] if len(cells) == width]
     has_header = _is_header(first, body) if header == "auto" else header == "yes"
-    names = next(_fitted([(head[0][0], first)], width, [], [])) if has_header else []
+    names = next(_fitted([(head[0][0], first)], width, [], []), []) if has_header else []
     cells = _by_column(
         _fitted(chain(head[has_header:], lines), width, names, notes), width, most_cells
     )

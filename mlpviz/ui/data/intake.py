@@ -23,7 +23,7 @@ def show_intake(visitor: Visitor) -> None:
     part = widgets.choose(_("What to bring"), "intake", parts, label_visibility="collapsed")
     {"table": _table, "model": _model, "run": _run}[part](visitor)
     if notes := visitor.remember("notes", lambda: upload_notes(visitor.experiment)):
-        with st.container(border=True, height=140 if len(notes) > 5 else "content"):
+        with st.container(border=True, height=200 if len(notes) > 9 else "content"):
             st.caption("  \n".join(map(literal, notes)))
 
 

@@ -49,7 +49,12 @@ export class Network {
       Math.max(12, Math.min(58, room / most - 5, width / this.columns.length / 2.1)),
     );
     const left = 14 + 6 * longest(this.columns[0]) + this.side / 2;
-    const right = width - Math.max(36, this.side / 2 + 12 + 6 * longest(this.columns.at(-1)));
+    const right =
+      width -
+      Math.max(
+        this.columns.length > 5 ? 36 : 54,
+        this.side / 2 + 12 + 6 * longest(this.columns.at(-1)),
+      );
     this.places = this.columns.map((column, index) => {
       const count = column.names.length;
       const gap = Math.min(room / count, this.side * 1.7);

@@ -16,7 +16,11 @@ export function pictures(host) {
 function row(plot) {
   const name = plot.host.dataset.name ?? plot.host.getAttribute("aria-label");
   const buttons = ["png", "svg"].map((format) => {
-    const button = element("button", { onclick: () => plot.save(format, name) }, format.toUpperCase());
+    const button = element(
+      "button",
+      { onclick: () => plot.save(format, name) },
+      format.toUpperCase(),
+    );
     button.setAttribute("aria-label", `${name}, ${format.toUpperCase()}`);
     return button;
   });

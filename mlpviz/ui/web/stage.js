@@ -119,7 +119,7 @@ class Stage {
       const name = element(
         "span",
         { title: `${title} ${activation}` },
-        gap > 105 && activation ? `${title} · ${activation}` : title,
+        gap > 105 && network.columns.length <= 5 && activation ? `${title} · ${activation}` : title,
       );
       const row = element("div");
       if (hidden) {
