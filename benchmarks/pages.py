@@ -51,7 +51,11 @@ def _seed(page: Page, turn: int) -> None:
     enter(page, "Seed", str(turn + 1))
 
 
-def _next(page: Page, _turn: int) -> None:
+def _next(page: Page, turn: int) -> None:
+    if turn == 0:  # each kind of stop loads Streamlit's code for its widgets once
+        for name in ["Next"] * 5 + ["Back"] * 5:
+            button(page, name).click()
+            settle(page, 100)
     button(page, "Next").click()
 
 

@@ -138,7 +138,7 @@ def inspect(module: nn.Module, inputs: Tensor, targets: Tensor | None = None) ->
                 )
                 targets = targets[:, 0].long()
             in_range = (
-                0 <= targets.min() and targets.max() < max(2, outputs)
+                targets.min() >= 0 and targets.max() < max(2, outputs)
                 if objective.classes
                 else targets.shape[1] == outputs
             )

@@ -8,6 +8,7 @@ from statistics import median
 from mlpviz.analysis.distributions import describe
 from mlpviz.analysis.findings import Finding, has_learned, layer_findings, worst_first
 from mlpviz.analysis.layers import Report, measure_layers
+from mlpviz.network.optimizers import OPTIMIZERS
 from mlpviz.network.parameters import view_layers
 from mlpviz.text import Message, short
 from mlpviz.training.history import Curve
@@ -44,9 +45,11 @@ def diagnose(moment: Moment) -> Job[Diagnosis]:
     if run.diverged and moment.step == run.last_step:
         # The other findings would only describe the wreck.
         findings = [(yield from _divergence(moment))]
-    elif (finding := _bouncing(moment, report) or (not findings and _leaping(report, updates))) or (
-        finding := _overfitting(moment, report)
-    ):
+    elif (
+        finding := _bouncing(moment, report)
+        or _wrecked(moment, findings)
+        or (not findings and _leaping(report, updates))
+    ) or (finding := _overfitting(moment, report)):
         findings.append(finding)
     return Diagnosis(report, updates, worst_first(findings))
 
@@ -120,6 +123,27 @@ def _bouncing(moment: Moment, report: Report) -> Finding | None:
         best=short(min(losses), 3),
         guessing=short(guessing, 3),
         lr=short(moment.experiment.setting_at("lr", moment.step)),
+    )
+    return Finding("learning_rate", None, text)
+
+
+def _wrecked(moment: Moment, findings: list[Finding]) -> Finding | None:
+    """Neurons that die or saturate under a very high learning rate are its symptom."""
+    lr, usual = (
+        moment.experiment.setting_at("lr", moment.step),
+        OPTIMIZERS[moment.experiment.opt].usual_lr,
+    )
+    if (
+        not moment.step
+        or lr < 30 * usual
+        or not any(f.kind in ("dead", "saturated") for f in findings)
+    ):
+        return None
+    text = Message(
+        "A learning rate of {lr} is {times} times the usual one for this optimizer. "
+        "Steps that large throw neurons to where they have no slope.",
+        lr=short(lr),
+        times=short(lr / usual, 2),
     )
     return Finding("learning_rate", None, text)
 

@@ -64,6 +64,9 @@ def _calmer(moment: Moment, diagnosis: Diagnosis) -> Changes:
     experiment, changes = moment.experiment, {}
     if diagnosis.report.inputs.rms > 4:
         changes["scale"] = "standard"
+    for penalty in ("l1", "l2"):
+        if moment.step and getattr(experiment, penalty) > 0.01:  # enough to crush the weights
+            changes[penalty] = "0"
     usual = OPTIMIZERS[experiment.opt].usual_lr
     if moment.step and experiment.setting_at("lr", moment.step) > usual:
         changes["lr"] = exact(usual)

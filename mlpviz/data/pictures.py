@@ -7,8 +7,7 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from mlpviz.data.settings import DataSettings
-from mlpviz.data.sources import SOURCES
+from mlpviz.data.bundled import load_bundled
 from mlpviz.text import InputError, quoted
 
 MOST_PIXELS = 50_000_000
@@ -16,7 +15,7 @@ MOST_PIXELS = 50_000_000
 
 def bundled_digits(side: int) -> Tensor:
     """The digits 0 to 9, enlarged: (10, side * side)."""
-    small = SOURCES["digits"].load(DataSettings()).rows[:10].view(10, 1, 8, 8) / 16
+    small = load_bundled("digits").rows[:10].view(10, 1, 8, 8) / 16
     return torch.nn.functional.interpolate(small, size=side, mode="bilinear").flatten(1)
 
 

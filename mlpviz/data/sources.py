@@ -3,12 +3,13 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from mlpviz.data import generated
+from mlpviz.data.bundled import load_bundled
 from mlpviz.data.settings import DataSettings, RawData
 from mlpviz.data.tables.table import load_table
 from mlpviz.text import InputError, Message, exact, subscript
@@ -88,23 +89,10 @@ def _gate(label: Message, truth: tuple[int, int, int, int]) -> Source:
     return Source(label, lambda _: raw, (), train=1, recipe="hidden=8&act=tanh&opt=adam&lr=0.05")
 
 
-@cache
-def _load_bundled(name: str) -> RawData:
-    from sklearn import datasets  # a second to import, so only when asked for
-
-    bunch = getattr(datasets, f"load_{name}")()
-    return RawData(
-        torch.tensor(bunch.data, dtype=torch.float32),
-        torch.tensor(bunch.target, dtype=torch.long),
-        tuple(bunch.feature_names),
-        tuple(str(label) for label in bunch.target_names),
-    )
-
-
 def _bundled(label: Message, name: str, recipe: str) -> Source:
     uses = ("data_seed", "train")
     return Source(
-        label, lambda _: _load_bundled(name), uses, scale="standard", bundled=True, recipe=recipe
+        label, lambda _: load_bundled(name), uses, scale="standard", bundled=True, recipe=recipe
     )
 
 

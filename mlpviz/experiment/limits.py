@@ -55,8 +55,8 @@ def estimated_bytes(experiment: Experiment) -> int:
     data = len(dataset.raw.rows) * (dataset.columns + 2 * architecture.widths[0])
     gradients = 2 * architecture.parameter_count
     activations = 4 * rows_at_once * sum(architecture.widths)
-    # Beside the checkpoints stand the state that trains and the one on screen.
-    states = (checkpoint_count(experiment) + 2) * state_bytes(experiment)
+    # Beside the checkpoints stand the state that trains, the one on screen, and two made ahead.
+    states = (checkpoint_count(experiment) + 4) * state_bytes(experiment)
     return (data + gradients + activations) * experiment.dtype.itemsize + states
 
 

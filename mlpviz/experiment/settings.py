@@ -67,9 +67,8 @@ class Experiment(DataSettings):
     @cached_property
     def architecture(self) -> Architecture:
         classes, targets = self.dataset.classes, self.dataset.raw.targets
-        if classes:
-            outputs = 1 if classes == 2 else classes
-        else:
+        outputs = 1 if classes == 2 else classes
+        if not classes:
             outputs = self.outputs if targets is None else targets.shape[1]
         return Architecture(
             widths=(len(self.dataset.input_names), *self.hidden, outputs),

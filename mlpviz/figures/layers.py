@@ -91,7 +91,7 @@ def bars_figure(
 
 
 def activation_figure(z: Floats, value: Floats, slope: Floats) -> Figure:
-    lines = [
+    lines: list[Trace] = [
         line_trace(z, value, style.GREEN, 2.5, "f(z)") | {"name": "f(z)", "showlegend": True},
         line_trace(z, slope, style.VIOLET, 2, "f′(z)") | {"name": "f′(z)", "showlegend": True},
     ]

@@ -1,5 +1,6 @@
 """A PyTorch script that reproduces a run without mlpviz."""
 
+import re
 import textwrap
 from itertools import groupby
 
@@ -52,7 +53,7 @@ def write_script(experiment: Experiment, step: int) -> str:
     definitions += [UNPACK] * ("unpack(" in body)
     code = "\n\n\n".join([*filter(None, definitions), body])
     imports = [line for mark, line in _IMPORTS.items() if mark in code]
-    names = [name for name in ("Generator", "Tensor") if f": {name}" in code or f"> {name}" in code]
+    names = [name for name in ("Generator", "Tensor") if re.search(rf"[ \[]{name}\b", code)]
     imports.append(f"from torch import {', '.join([*names, 'nn'])}")
     widths = "-".join(map(str, experiment.architecture.widths[:12]))
     title = f'"""Trains a {widths} perceptron for {step:,} steps. Exported from mlpviz."""'

@@ -22,6 +22,8 @@ UNPACK = '''def unpack(text: str, dtype: torch.dtype) -> Tensor:
 
 def tensor_code(tensor: Tensor) -> str:
     array = tensor.contiguous().numpy()
+    if not array.size:
+        return f"torch.empty({tuple(tensor.shape)}, dtype={tensor.dtype})"
     if array.size > _MOST_SPELLED_VALUES or not np.isfinite(array).all():
         text = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
         return f'unpack("{text}", {tensor.dtype}).view({tuple(tensor.shape)})'

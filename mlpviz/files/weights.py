@@ -20,8 +20,8 @@ from mlpviz.text import InputError, Message, quoted
 _ROLES = {
     "weight": ("weight", "weights", "w", "kernel", "coef", "coefs", "gamma"),
     "bias": ("bias", "biases", "b", "intercept", "intercepts", "beta"),
-    "mean": ("running", "mean"),
-    "variance": ("running", "var"),
+    "mean": ("mean",),
+    "variance": ("var",),
 }
 _FIRST, _LAST = (
     {"in", "input", "first"},
@@ -29,7 +29,7 @@ _FIRST, _LAST = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class _Group:
     """The tensors of one module, by role."""
 
@@ -50,46 +50,54 @@ def _misfit(name: str, tensor: Tensor) -> InputError:
     )
 
 
-def _grouped(tensors: Mapping[str, Tensor]) -> list[_Group]:
+def _role_and_stem(name: str) -> tuple[str | None, tuple[str, ...]]:
+    """`fc1.bias` and `b1` are biases; the stem is what a module's tensors have in common."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.removesuffix(":0").replace("running_", ""))
+    words = re.findall(r"[^\W\d_]+|\d+", spaced.lower())
+    # A whole word says more than a letter, which may be part of the module's name.
+    for at in sorted(range(len(words)), key=lambda at: (len(words[at]) == 1, -at)):
+        if role := next((role for role, marks in _ROLES.items() if words[at] in marks), None):
+            return role, (*words[:at], *words[at + 1 :])
+    return None, tuple(words)
+
+
+def _grouped(tensors: Mapping[str, Tensor], ordered: bool) -> list[_Group]:
     groups: dict[tuple[str, ...], _Group] = {}
+    role = None
     for name, tensor in tensors.items():
         if name.endswith("num_batches_tracked"):
             continue
-        words = re.findall(
-            r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.removesuffix(":0")).lower()
-        )
-        role = next(
-            (
-                role
-                for word in reversed(words)
-                for role, marks in _ROLES.items()
-                if word in marks and word != "running"
-            ),
-            None,
-        )
-        stem = tuple(word for word in words if role is None or word not in _ROLES[role])
-        if (
-            role is None and tensor.dim() == 1 and groups
-        ):  # unnamed arrays: a bias follows its matrix
-            role, stem = "bias", next(reversed(groups))
-        role = role or "weight"
-        if role == "bias" and tensor.dim() == 2 and 1 in tensor.shape:
-            tensor = tensor.flatten()
+        after_matrix, (role, stem) = role == "weight", _role_and_stem(name)
+        flat = tensor.dim() == 1 or (tensor.dim() == 2 and 1 in tensor.shape)
+        if role is None and re.fullmatch(r"arr_\d+", name):  # NumPy's names for unnamed arrays
+            role = "bias" if tensor.dim() == 1 or (flat and after_matrix) else "weight"
+        role = role or ("weight" if tensor.dim() == 2 else None)
+        tensor = tensor.flatten() if role == "bias" and flat else tensor
         group = groups.setdefault(stem, _Group(name, stem))
+        dense = tensor.numel() and not (tensor.is_complex() or tensor.is_sparse)
         if (
-            role in group.parts
-            or not tensor.numel()
-            or tensor.is_complex()
-            or tensor.is_sparse
-            or tensor.dim() not in ((1, 2) if role == "weight" else (1,))
+            not role
+            or role in group.parts
+            or not dense
+            or not 1 <= tensor.dim() <= 1 + (role == "weight")
         ):
             raise _misfit(name, tensor)
         group.parts[role] = tensor
         group.name = name if role == "weight" else group.name
-    for group in groups.values():
-        if "weight" not in group.parts:
-            raise _misfit(group.name, next(iter(group.parts.values())))
-    return list(groups.values())
+    return _with_stray_biases(list(groups.values()), ordered)
+
+
+def _with_stray_biases(groups: list[_Group], ordered: bool) -> list[_Group]:
+    """Biases that share no name with a matrix go to the matrices that lack one, in order."""
+    strays = [group for group in groups if "weight" not in group.parts]
+    lacking = [group for group in groups if group.parts.keys() == {"weight"} and group.is_linear]
+    if strays and not (
+        ordered and [group.parts.keys() for group in strays] == [{"bias"}] * len(lacking)
+    ):
+        raise _misfit(strays[0].name, next(iter(strays[0].parts.values())))
+    for group, stray in zip(lacking, strays, strict=False):
+        group.parts |= stray.parts
+    return [group for group in groups if "weight" in group.parts]
 
 
 def _by_name(group: _Group) -> tuple[object, ...]:
@@ -160,27 +168,46 @@ def _arranged(
     )
 
 
-def _attach_norms(groups: list[_Group], order: list[_Group], layers: list[Layer]) -> None:
-    """Each norm goes to the next hidden layer of its width: the one just before it, where known."""
-    hidden = list(zip(order[:-1], layers, strict=False))
-    for norm in (group for group in groups if not group.is_linear):
-        gain = norm.parts["weight"]
-        free = [
-            (group, layer)
-            for group, layer in hidden
-            if not layer.affine and len(layer.bias) == len(gain)
-        ]
-        before = [layer for group, layer in free if groups.index(group) == groups.index(norm) - 1]
-        if (
-            not free
-            or norm.parts.keys() not in ({"weight", "bias"}, set(_ROLES))
-            or any(len(part) != len(gain) for part in norm.parts.values())
-        ):
-            raise _misfit(norm.name, gain)
-        layer = before[0] if before else free[0][1]
-        layer.norm, layer.affine = "layer", (gain, norm.parts["bias"])
-        if "mean" in norm.parts:
-            layer.norm, layer.running = "batch", (norm.parts["mean"], norm.parts["variance"])
+def _normed_by(norm: _Group, groups: list[_Group], ordered: bool) -> list[_Group]:
+    """The linear layers that a norm may directly follow."""
+    linears = [group for group in groups if group.is_linear]
+    if norm.words[-1:] and norm.words[-1].isdigit():
+        before = (*norm.words[:-1], str(int(norm.words[-1]) - 1))
+        # In an `nn.Sequential` a gap in the numbers is an activation, which would come first.
+        if any(group.words[:-1] == norm.words[:-1] for group in linears):
+            return [group for group in linears if group.words == before]
+    if (
+        ordered
+        and (at := groups.index(norm))
+        and groups[at - 1].is_linear
+        and at < len(groups) - 1
+        and groups[at + 1].is_linear
+    ):
+        return [groups[at - 1]]
+    numbers = [word for word in norm.words if word.isdigit()]
+    return [
+        group
+        for group in linears
+        if not numbers or [w for w in group.words if w.isdigit()] == numbers
+    ]
+
+
+def _attach_norm(norm: _Group, candidates: list[Layer]) -> None:
+    gain = norm.parts["weight"]
+    fitting = [layer for layer in candidates if not layer.affine and len(layer.bias) == len(gain)]
+    whole = norm.parts.keys() in ({"weight", "bias"}, set(_ROLES)) and all(
+        len(part) == len(gain) for part in norm.parts.values()
+    )
+    if not whole:
+        raise _misfit(norm.name, gain)
+    if len(fitting) != 1:
+        raise InputError(
+            "The norm {name} does not clearly stand between one hidden layer and its activation.",
+            name=quoted(norm.name),
+        )
+    fitting[0].norm, fitting[0].affine = "layer", (gain, norm.parts["bias"])
+    if "mean" in norm.parts:
+        fitting[0].norm, fitting[0].running = "batch", (norm.parts["mean"], norm.parts["variance"])
 
 
 def _layers(tensors: Mapping[str, Tensor], ordered: bool, notes: list[Message]) -> list[Layer]:
@@ -191,7 +218,7 @@ def _layers(tensors: Mapping[str, Tensor], ordered: bool, notes: list[Message]) 
                 key=lambda item: re.sub(r"\d+", lambda digits: digits[0].zfill(12), item[0]),
             )
         )
-    groups = _grouped(tensors)
+    groups = _grouped(tensors, ordered)
     if (
         not 1
         <= len(linears := [group for group in groups if group.is_linear])
@@ -217,7 +244,15 @@ def _layers(tensors: Mapping[str, Tensor], ordered: bool, notes: list[Message]) 
         layers.append(
             Layer(weight, group.parts.get("bias", torch.zeros(len(weight))), "identity", "none")
         )
-    _attach_norms(groups, order, layers)
+    for norm in (group for group in groups if not group.is_linear):
+        before = _normed_by(norm, groups, ordered)
+        _attach_norm(
+            norm,
+            [layer for group, layer in zip(order[:-1], layers, strict=False) if group in before],
+        )
+        notes.append(
+            Message("The norm {name} is applied before the activation.", name=quoted(norm.name))
+        )
     notes.append(
         Message(
             "The layers, in order: {names}.",

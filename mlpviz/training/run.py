@@ -4,6 +4,7 @@ Only jobs change a run, and the queue runs one job at a time.
 """
 
 import math
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -68,6 +69,7 @@ class Run:
         self.curve = Curve()
         self.last_step: int | None = 0 if experiment.why_untrainable else None
         self.diverged = False
+        self.scoring_seconds = 0.0
         self._checkpoints = Checkpoints(limits.checkpoint_count(experiment))
         # Any snapshot that somebody still holds is a place to start from, at no cost.
         self._held: WeakValueDictionary[int, Snapshot] = WeakValueDictionary()
@@ -203,10 +205,11 @@ class Run:
     def _score(self, step: int, layers: list[Layer]) -> Job[Scores]:
         if self._latest_scores and self._latest_scores[0] == step:
             return self._latest_scores[1]
+        began = time.monotonic()
         (scores,) = yield from score(
             layers, self.experiment.objective, self.examples, len(self.train)
         )
-        self._latest_scores = (step, scores)
+        self._latest_scores, self.scoring_seconds = (step, scores), time.monotonic() - began
         return scores
 
 

@@ -36,6 +36,8 @@ SICK = [
         400,
     ),
     ("learning_rate", None, "lr=10", 20),
+    ("learning_rate", None, "lr=1&opt=adam&act=relu", 15),
+    ("vanishing", 1, "l2=1", 20),
     ("learning_rate", 1, "opt=adam&lr=10", 0),
     ("diverged", 1, "data=slope&hidden=&lr=2", 50),
     ("diverged", 3, "data=hills&act=relu&lr=3", 50),

@@ -1,5 +1,6 @@
 import pytest
 import torch
+from sklearn import datasets
 
 from mlpviz.experiment import drawing
 from mlpviz.experiment.revise import revise
@@ -48,6 +49,11 @@ def test_noise_is_drawn_as_after_manual_seed(name, draw):
 def test_bundled_sets(name, shape, classes):
     dataset = experiment(f"data={name}").dataset
     assert (dataset.raw.rows.shape, dataset.classes) == (shape, classes)
+    theirs = getattr(datasets, f"load_{name}")()
+    assert torch.equal(dataset.raw.rows, torch.tensor(theirs.data, dtype=torch.float32))
+    assert dataset.raw.targets.tolist() == theirs.target.tolist()
+    assert dataset.raw.class_names == tuple(map(str, theirs.target_names))
+    assert len(dataset.raw.column_names) == shape[1]
 
 
 def test_split_is_stratified_and_scaling_is_fitted_on_training_rows():

@@ -51,6 +51,7 @@ LINKS = [
     "add=1,1,1;-2,0.5,1&remove=3",
     "data=normal&inputs=40&remove=&classes=5",
     "edits=0:w.1.1.1:3,5:lr:0.1,7:batch:7,9:mute.2.1:1,20:l2:0.1,30:dropout:0.2,31:b.3.1:1,40:mute.2.1:0,50:batch:999&opt=momentum",
+    "preset=three-class",
     "preset=mazur",
     "preset=goodfellow-xor",
     "https://playground.tensorflow.org/#dataset=spiral&regularization=L1&regularizationRate=0.01&sinX=true",
@@ -180,7 +181,10 @@ def test_links_of_version_1_always_mean_the_same(line):
 def test_a_tensorflow_playground_link():
     theirs = "https://playground.tensorflow.org/#activation=linear&batchSize=7&dataset=xor&learningRate=0.1&regularization=L2&regularizationRate=0.003&noise=35&networkShape=3,2&seed=0.4&percTrainData=30&y=false&xTimesY=true&cosX=false"
     made = experiment(theirs)
-    ours = "data=tf-xor&points=500&noise=0.35&train=0.3&features=x,xy&hidden=3,2&act=identity&out=tanh&init=uniform:-0.5:0.5&bias=0.1&loss=half_mse&lr=0.1&batch=7&l2=0.003"
+    ours = (
+        "data=tf-xor&points=500&noise=0.35&train=0.3&features=x,xy&hidden=3,2&act=identity&out=tanh"
+    )
+    ours += "&init=uniform:-0.5:0.5&bias=0.1&loss=half_mse&lr=0.1&batch=7&l2=0.003"
     assert made == experiment(f"{ours}&seed={made.seed}&data_seed={made.data_seed}")
     assert experiment(
         "#problem=regression&regDataset=reg-gauss&networkShape="

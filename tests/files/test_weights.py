@@ -1,5 +1,6 @@
 import io
 import zipfile
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ def network(*widths, bias=True, norm=None):
     torch.manual_seed(0)
     blocks = [
         [nn.Linear(a, b, bias), *([norm(b)] if norm else []), nn.Tanh()]
-        for a, b in zip(widths, widths[1:], strict=False)
+        for a, b in pairwise(widths)
     ]
     return nn.Sequential(*[part for block in blocks[:-1] for part in block], blocks[-1][0])
 
@@ -68,6 +69,19 @@ def test_state_dicts(model, suffix, tmp_path):
             lambda t: torch.atleast_2d(t.t()).double(),
             ".npz",
         ),
+        (
+            lambda n: f"arr_{2 * n}",
+            lambda n: f"arr_{2 * n + 1}",
+            lambda t: torch.atleast_2d(t.t()),
+            ".npz",
+        ),
+        (lambda n: f"fc_{'abc'[n]}.weight", lambda n: f"fc_{'abc'[n]}.bias", torch.clone, ".pt"),
+        (
+            lambda n: ["w_ih", "w_hh", "w_ho"][n],
+            lambda n: ["b_h", "b_g", "b_o"][n],
+            torch.t,
+            ".npz",
+        ),
         (lambda n: f"arr_{2 * n}", lambda n: f"arr_{2 * n + 1}", torch.t, ".npz"),
         (lambda n: f"dense_{n}/kernel:0", lambda n: f"dense_{n}/bias:0", torch.t, ".safetensors"),
         (
@@ -92,6 +106,17 @@ def test_a_training_checkpoint_says_what_it_leaves_out(tmp_path):
         "optimizer": torch.optim.SGD(model.parameters()).state_dict(),
     }
     assert "left out: “epoch”, “optimizer”" in assert_opens_as(model, saved, tmp_path / "m.pt")
+
+
+def test_a_numbered_norm_goes_to_the_layer_of_its_number():
+    parts = {
+        "fc1": nn.Linear(4, 8),
+        "fc2": nn.Linear(8, 8),
+        "bn2": nn.BatchNorm1d(8),
+        "fc3": nn.Linear(8, 3),
+    }
+    model = read_model("m.safetensors", safetensors.torch.save(nn.ModuleDict(parts).state_dict()))
+    assert [layer.norm for layer in model.layers] == ["none", "batch", "none"]
 
 
 def test_two_logits_become_one(tmp_path):
@@ -143,6 +168,20 @@ def npz_declaring(shape):
             "m.pt",
             pickled({"fc.weight": torch.ones(3, 2), "prelu.weight": torch.ones(1)}),
             r"“prelu\.weight”",
+        ),
+        (
+            "m.pt",
+            pickled({"fc.weight": torch.ones(3, 2), "class_counts": torch.ones(3)}),
+            "“class_counts”",
+        ),
+        (
+            "m.pt",
+            pickled(
+                nn.Sequential(
+                    nn.Linear(2, 3), nn.ReLU(), nn.LayerNorm(3), nn.Linear(3, 1)
+                ).state_dict()
+            ),
+            "The norm “2",
         ),
         ("m.pt", pickled(network(2, 2)), "holds Python objects"),
         (

@@ -60,13 +60,17 @@ def _text_lines(content: bytes) -> Iterator[Line]:
         skipinitialspace=True,
         strict=False,
     )
+    line = 1
     try:
         for cells in reader:
-            yield reader.line_num, cells
+            # A cell may span lines, but not swallow whole rows.
+            inner = "".join(cells).split("\n")[1:] if reader.line_num > line else ()
+            if any(part.count(separator) >= max(1, len(cells) - 1) for part in inner):
+                raise csv.Error
+            yield line, cells
+            line = reader.line_num + 1
     except csv.Error:
-        raise InputError(
-            "A quotation mark before line {line:,} is never closed.", line=reader.line_num
-        ) from None
+        raise InputError("A quotation mark on line {line:,} is not closed.", line=line) from None
 
 
 def _separator(head: list[str]) -> str:

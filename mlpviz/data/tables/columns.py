@@ -19,7 +19,7 @@ MISSING = ("", "na", "n/a", "nan", "null", "?", "#n/a", "-", "--", "–", "—",
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _DECORATION = r"[$€£¥￥%'’\s\x{a0}\x{202f}]"
 # With a point for the decimal sign. Swapping points and commas gives the other convention.
-_NUMBER = r"^[-+]?((\d+|\d{1,3}(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
+_NUMBER = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
 _LARGEST = 1e30
 
 
@@ -41,7 +41,9 @@ class Column:
 
     @cached_property
     def _missing(self) -> npt.NDArray[np.bool_]:
-        return _flags(pc.is_in(pc.utf8_lower(self.levels), pa.array(MISSING)))
+        signs = pc.any(pc.equal(self.levels, "+")).as_py()  # beside "+", a "-" is a label
+        missing = [mark for mark in MISSING if mark != "-" or not signs]
+        return _flags(pc.is_in(pc.utf8_lower(self.levels), pa.array(missing)))
 
     @cached_property
     def junk_rows(self) -> npt.NDArray[np.intp]:
@@ -50,7 +52,7 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        numbers = np.count_nonzero(~np.isnan(self.numbers))
+        numbers = int(np.count_nonzero(~np.isnan(self.numbers)))
         return bool(numbers) and len(self.junk_rows) <= numbers / 4
 
     @property

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import pyarrow as pa
 
@@ -34,37 +34,64 @@ def _filled(cells: list[str]) -> list[str]:
 
 
 def _is_word(cell: str) -> bool:
-    return cell.strip().lower() not in MISSING and not looks_numeric(cell)
+    return cell.strip().lower() not in (*MISSING, "none") and not looks_numeric(cell)
 
 
-def _is_title(cells: list[str], width: int, following: list[str]) -> bool:
+def _all_words(cells: list[str]) -> bool:
+    return all(map(_is_word, _filled(cells)))
+
+
+def _is_title(cells: list[str], following: list[str], width: int, used: int) -> bool:
+    """A remark that is not as wide as the table, or that a spreadsheet has padded to its width.
+
+    `used` is how many of the `width` cells the fullest line fills.
+    """
     filled = _filled(cells)
-    if not _is_word(filled[0]) or len(filled) >= max(2, width - 1):
-        return filled[0].startswith("#") and len(cells) != width and len(filled) < width
-    return width > 2 or len(cells) < width or all(map(_is_word, _filled(following)))
+    above_header = _all_words(following) and len(_filled(following)) >= len(filled)
+    if not (above_header or _is_word(filled[0])):
+        return False
+    if len(cells) != width:
+        # With one name less it may be R's header; with enough cells, a doubled separator.
+        return len(filled) != width and (above_header or len(filled) not in (width - 1, used))
+    return (
+        len(filled) <= used / 2 and not _filled(cells[len(filled) :]) and (above_header or used > 2)
+    )
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
-    columns = [[cell.strip() for cell in column] for column in zip(*body, strict=False)]
-    numeric = [sum(map(looks_numeric, column)) > sum(map(_is_word, column)) for column in columns]
-    above_numbers = [
-        cell.strip() for cell, is_numeric in zip(first, numeric, strict=False) if is_numeric
+    """Names stand above numbers and never recur below, as labels do."""
+    above_numbers, recurs = [], False
+    for cell, column in zip(map(str.strip, first), zip(*body, strict=False), strict=False):
+        if sum(map(looks_numeric, column)) > sum(map(_is_word, column)):
+            above_numbers.append(cell)
+        else:
+            recurs |= bool(cell) and cell.casefold() in {
+                other.strip().casefold() for other in column
+            }
+    words = sum(map(_is_word, above_numbers))
+    if words or not above_numbers:
+        return not recurs or 2 * words > len(above_numbers)
+    # pandas numbers its columns from 0, and beside a named column they may be years.
+    numbers = [int(cell) for cell in above_numbers if cell.isdecimal() and len(cell) < 5]
+    counts_up = len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers))
+    named = any(map(_is_word, first)) or numbers[:1] == [0]
+    return counts_up and named and len(numbers) == len(_filled(above_numbers)) and not recurs
+
+
+def _drop_units(head: list[Line], body: list[list[str]], notes: list[Message]) -> None:
+    """A second line of words above numbers holds units, or more of the header."""
+    numeric = [
+        sum(map(looks_numeric, column)) > len(column) / 2 for column in zip(*body[1:], strict=False)
     ]
-    if any(map(_is_word, above_numbers)):
-        return True
-    # Labels recur in their columns, and names do not.
-    recurs = any(
-        cell.strip().casefold() in map(str.casefold, column)
-        for cell, column, is_numeric in zip(first, columns, numeric, strict=False)
-        if not is_numeric
-    )
-    counting = [cell for cell in above_numbers if cell]
-    counts_up = len(counting) > 2 and any(
-        counting == [str(start + n) for n in range(len(counting))] for start in (0, 1)
-    )
-    return not recurs and (
-        not above_numbers or (counts_up and (counting[0] == "0" or not all(numeric)))
-    )
+    if (
+        any(numeric)
+        and all(
+            _is_word(cell) for cell, is_numeric in zip(body[0], numeric, strict=True) if is_numeric
+        )
+        and _is_header(body[0], body[1:])
+        and head[1][1] is body[0]
+    ):
+        notes.append(Message("Line {line} was taken for part of the header.", line=head.pop(1)[0]))
 
 
 def _fitted(
@@ -146,7 +173,7 @@ def read_grid(content: bytes, header: str, decimal: str, most_cells: int) -> Gri
     width = max(widths, key=lambda size: (widths[size], size), default=1)
     _check_width(width)
     used = max(len(_filled(cells)) for _number, cells in head if len(cells) == width)
-    while len(head) > 2 and _is_title(head[0][1], used, head[1][1]):
+    while len(head) > 2 and _is_title(head[0][1], head[1][1], width, used):
         notes.append(
             Message(
                 "Line {line} was taken for a title: {text}",
@@ -163,6 +190,8 @@ def read_grid(content: bytes, header: str, decimal: str, most_cells: int) -> Gri
         )
     body = [cells for _number, cells in head[1:] if len(cells) == width]
     has_header = _is_header(first, body) if header == "auto" else header == "yes"
+    if has_header:
+        _drop_units(head, body, notes)
     names = next(_fitted([(head[0][0], first)], width, [], []), []) if has_header else []
     cells = _by_column(
         _fitted(chain(head[has_header:], lines), width, names, notes), width, most_cells

@@ -19,7 +19,7 @@ MOST_CLASSES = 1000
 MOST_WHOLE_NUMBER_CLASSES = 20
 MOST_CATEGORIES = 50
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?(id|no\.?|index|idx|row|unnamed: 0|编号|序号|学号)|#)|.*[a-z]I[dD]"
+    r"(?i:(.*[ _.-])?(no\.?|number|index|idx|row|unnamed: 0|编号|序号|学号)|#|.*id)"
 )
 
 
@@ -159,7 +159,8 @@ def _targets(
     if len(names) > MOST_CLASSES:
         raise table.refusal(
             Message(
-                "The target {name} has {count:,} different values; the most classes is {most:,}. Choose another target.",
+                "The target {name} has {count:,} different values; the most classes is {most:,}. "
+                "Choose another target.",
                 name=name,
                 count=len(names),
                 most=MOST_CLASSES,

@@ -60,7 +60,8 @@ def _table(visitor: Visitor) -> None:
     else:
         st.caption(
             _(
-                "One row for each example, and one column to predict. The table stays yours: no other visitor can see it."
+                "One row for each example, and one column to predict. "
+                "The table stays yours: no other visitor can see it."
             )
         )
 

@@ -117,7 +117,8 @@ class Feed:
     def _advance(self, moment: Moment) -> Job[tuple[Moment, Message | None]]:
         """Trains for one frame, an epoch at a time, so that play stops exactly where it should."""
         run, calendar = self.settings.run, moment.experiment.calendar
-        budget = max(_LONGEST_FRAME_SECONDS, 2 * self._frame_cost)
+        # However dear a frame is, as on a big table, most of the time goes to training.
+        budget = max(_LONGEST_FRAME_SECONDS, 2 * (self._frame_cost + run.scoring_seconds))
         deadline = time.monotonic() + max(
             self._speed.seconds - self._frame_cost, 2 * self._frame_cost
         )
@@ -133,7 +134,8 @@ class Feed:
             moment = yield from run.seek(wanted)
             now = time.monotonic()
             # The fastest pace seen lately: one wait in the queue should not split an epoch.
-            self._step_seconds = min((now - began) / steps, 1.5 * self._step_seconds or 1e9)
+            training = max(now - began - run.scoring_seconds, (now - began) / 10)
+            self._step_seconds = min(training / steps, 1.5 * self._step_seconds or 1e9)
             if moment.step < wanted:
                 return moment, moment.experiment.why_untrainable or Message(
                     "The numbers overflowed."

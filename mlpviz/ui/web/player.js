@@ -170,8 +170,9 @@ export class Player {
     const last = this.buffer.at(-1);
     const hungry = this.playing && !last?.ending && this.bufferedSeconds() < LOW_BUFFER_SECONDS;
     const sync = this.syncAt !== null && now >= this.syncAt && !this.goal && !this.commands.length;
-    if (!wire.send || !(hungry || sync || this.goal || this.commands.length || this.asked)) return;
+    if (!wire.send || !(this.nudged || hungry || sync || this.goal || this.commands.length || this.asked)) return;
     const after = hungry && !this.goal ? (last?.step ?? this.step) : null;
+    this.nudged = false;
     this.asked = { number: ++this.count, at: now, after, sync };
     const { client, reached, playing, speed, options, commands, goal } = this;
     const position = { at: this.step, reached, playing, speed };
@@ -197,6 +198,8 @@ export class Player {
       this.asked = null;
     }
     this.unanswered = false;
+    // A setting changed during play waits on the server to hear which step is on screen.
+    this.nudged ||= Boolean(reply.push) && this.playing;
     this.canUndo = reply.undo;
     this.commands = this.commands.filter(({ id }) => !(id <= reply.done));
     const { has } = this;
