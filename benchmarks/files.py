@@ -110,6 +110,12 @@ def main() -> None:
                 command, "export", "epoch=100", "--out", f"{folder}/r.html"
             ),
             "Python: run, first screen, 1,000 epochs": partial(mlpviz.run, "", 1000),
+            "Python: sweep, 200 seeds of XOR, 500 epochs": partial(
+                mlpviz.sweep, "data=gate-xor&hidden=2", 200, 500
+            ),
+            "Python: sweep, first screen, 100 seeds, 100 epochs": partial(
+                mlpviz.sweep, "", 100, 100
+            ),
             "Python: run, image-mlp": partial(mlpviz.run, "preset=image-mlp"),
             "Python: run, 100,000 x 20": partial(mlpviz.run, "", table=table),
             "Python: inspect 784-512-10, 1,000 rows": partial(

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mlpviz.api import Inspection, Result, inspect, run
+    from mlpviz.api import Inspection, Result, inspect, run, sweep
     from mlpviz.text import InputError
 
-__all__ = ["InputError", "Inspection", "Result", "inspect", "run"]
+__all__ = ["InputError", "Inspection", "Result", "inspect", "run", "sweep"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,5 +1,6 @@
-"""mlpviz from Python: `run` a link, or `inspect` a module of your own."""
+"""mlpviz from Python: `run` or `sweep` a link, or `inspect` a module of your own."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,10 +15,11 @@ from mlpviz.analysis.diagnosis import diagnose
 from mlpviz.analysis.findings import Finding, layer_findings
 from mlpviz.analysis.layers import LayerReport, Report, measure_layers
 from mlpviz.analysis.modules import read_module
-from mlpviz.analysis.summary import summarize
-from mlpviz.experiment.keys import read_key
-from mlpviz.experiment.limits import MOST_SAMPLE_ROWS
+from mlpviz.analysis.summary import finite_or_none, summarize
+from mlpviz.experiment.keys import Key, read_key
+from mlpviz.experiment.limits import MOST_SAMPLE_ROWS, MOST_SEEDS
 from mlpviz.experiment.link import Link, upload_notes
+from mlpviz.experiment.values import whole
 from mlpviz.experiment.view import VIEW_KEYS
 from mlpviz.figures.style import Figure
 from mlpviz.files.exports import export_for
@@ -25,9 +27,10 @@ from mlpviz.files.opening import Where, open_source
 from mlpviz.network.losses import Objective
 from mlpviz.text import InputError, quoted
 from mlpviz.training.devices import THREADS, choose_device
-from mlpviz.training.examples import Examples, fixed_sample
+from mlpviz.training.examples import Examples, Scores, fixed_sample
 from mlpviz.training.jobs import finish
-from mlpviz.training.run import Moment, Run
+from mlpviz.training.run import Moment, Run, Saved
+from mlpviz.training.sweep import sweep as sweep_seeds
 from mlpviz.views.overview import layer_figures, run_figures
 
 if TYPE_CHECKING:
@@ -97,6 +100,20 @@ def _notes(link: Link) -> list[str]:
     return [str(note) for note in [*link.notes, *upload_notes(link.experiment), reason] if note]
 
 
+def _open(
+    link: Where,
+    epochs: int | str | None,
+    table: Where | None,
+    target: str | int | None,
+    weights: Where | None,
+) -> tuple[Link, Saved | None]:
+    opened, saved = open_source(link, table, target, weights)
+    if epochs is not None:
+        epoch = read_key("epochs", str(epochs), {"epochs": VIEW_KEYS["epoch"]})
+        opened.view = replace(opened.view, epoch=epoch, step=0)
+    return opened, saved
+
+
 def run(
     link: Where = "",
     epochs: int | str | None = None,
@@ -109,12 +126,37 @@ def run(
 ) -> Result:
     """Trains a link, or a run file, to `epochs`: by default the link's own epoch, else 0."""
     with _like_the_page():
-        opened, saved = open_source(link, table, target, weights)
-        if epochs is not None:
-            epoch = read_key("epochs", str(epochs), {"epochs": VIEW_KEYS["epoch"]})
-            opened.view = replace(opened.view, epoch=epoch, step=0)
+        opened, saved = _open(link, epochs, table, target, weights)
         training = Run(opened.experiment, choose_device(device, opened.experiment), saved=saved)
         return Result(finish(training.seek(opened.step), on_progress), _notes(opened))
+
+
+def sweep(
+    link: Where,
+    seeds: int | str,
+    epochs: int | str | None = None,
+    *,
+    table: Where | None = None,
+    target: str | int | None = None,
+    weights: Where | None = None,
+    device: str = "auto",
+    on_progress: Callable[[float], None] | None = None,
+) -> dict[str, Any]:
+    """Trains seeds 0 to `seeds` - 1 together, and gives what `mlpviz sweep --json` prints."""
+    count = read_key("seeds", str(seeds), {"seeds": Key(whole(1, MOST_SEEDS))})
+    with _like_the_page():
+        opened, _saved = _open(link, epochs, table, target, weights)
+        chosen = choose_device(device, opened.experiment, count)
+        scores = finish(
+            sweep_seeds(opened.experiment, range(count), opened.step, chosen), on_progress
+        )
+    # Where the loss has overflowed, an accuracy would be that of a wreck.
+    kept = [
+        one if math.isfinite(one.train_loss or 0) else Scores(None, None, None, None)
+        for one in scores
+    ]
+    runs = [{"seed": seed, **one._asdict()} for seed, one in enumerate(kept)]
+    return {"runs": finite_or_none(runs), "notes": _notes(opened)}
 
 
 def inspect(module: nn.Module, inputs: Tensor, targets: Tensor | None = None) -> Inspection:

@@ -32,7 +32,10 @@ def _parser() -> argparse.ArgumentParser:
     _add_files(parser)
     commands = parser.add_subparsers(dest="command")
     run = commands.add_parser("run", help="train and report, without a browser")
-    run.add_argument("--json", action="store_true", help="print one JSON object")
+    sweep = commands.add_parser("sweep", help="train many seeds together")
+    sweep.add_argument("--seeds", metavar="N", required=True, help="seeds 0 to N-1")
+    for command in (run, sweep):
+        command.add_argument("--json", action="store_true", help="print one JSON object")
     export = commands.add_parser(
         "export", help="train, and write a script, weights, a report or a run file"
     )
@@ -42,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         required=True,
         help=".py, .safetensors, .html, .mlpviz, history.csv or .csv",
     )
-    for command in (run, export):
+    for command in (run, sweep, export):
         command.add_argument(
             "link", metavar="LINK", help="a whole URL, its query string, or a run file"
         )

@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,22 +32,37 @@ def perform(arguments: Namespace) -> None:
     if arguments.command == "export":
         export_for(Path(arguments.out))  # a wrong ending is refused before any training
     progress = _Progress()
-    result = api.run(
-        arguments.link,
-        arguments.epochs,
-        table=arguments.table,
-        target=arguments.target,
-        weights=arguments.weights,
-        device=arguments.device,
-        on_progress=progress if sys.stderr.isatty() else None,
-    )
+    options = {
+        name: getattr(arguments, name)
+        for name in ("epochs", "table", "target", "weights", "device")
+    }
+    options["on_progress"] = progress if sys.stderr.isatty() else None
+    if arguments.command == "sweep":
+        summary, describe = api.sweep(arguments.link, arguments.seeds, **options), _described_sweep
+    else:
+        result = api.run(arguments.link, **options)
+        summary, describe = result.summary, _described
     progress.clear()
     if arguments.command == "export":
         result.export(arguments.out)
     else:
-        print(json.dumps(result.summary) if arguments.json else _described(result.summary))
-    for note in result.summary["notes"]:
+        print(json.dumps(summary) if arguments.json else describe(summary))
+    for note in summary["notes"]:
         print(f"mlpviz: note: {note}", file=sys.stderr)
+
+
+def _described_sweep(summary: dict[str, Any]) -> str:
+    writers: dict[str, Callable[[float | None], str]] = {
+        "train_loss": short,
+        "train_accuracy": percent,
+        "test_loss": short,
+        "test_accuracy": percent,
+    }
+    rows = [
+        [run["seed"], *(write(run[key]) for key, write in writers.items())]
+        for run in summary["runs"]
+    ]
+    return "\n".join(_table([["seed", *writers], *rows]))
 
 
 def _table(rows: Sequence[Sequence[object]]) -> list[str]:

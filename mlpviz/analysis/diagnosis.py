@@ -88,7 +88,7 @@ def _divergence(moment: Moment) -> Job[Finding]:
             "The likely cause: a learning rate of {lr} overshoots more each step.", lr=lr
         )
     text = Message(
-        "By step {step:,} the numbers overflowed, worst in layer {layer}'s weights. "
+        "In the next epoch, by step {step:,}, the numbers overflowed, worst in layer {layer}'s weights. "
         "This is epoch {epoch:,}, the last finite one. {cause}",
         step=trainer.step,
         layer=layer,

@@ -10,7 +10,7 @@ from mlpviz.experiment.settings import Experiment, per_layer
 from mlpviz.experiment.values import collapsed, write_list
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.optimizers import OPTIMIZERS
-from mlpviz.text import Message, exact
+from mlpviz.text import Message, _, exact
 from mlpviz.training.run import Moment
 
 Changes = dict[str, str]
@@ -37,12 +37,14 @@ def fix_for(finding: Finding, moment: Moment, diagnosis: Diagnosis) -> Fix:
     news = [f"{key}={text}" for key, text in after.items() if before.get(key) != text]
     label = Message("Start again without the edits")
     if news:
-        label = Message("Fix: {changes}", changes=", ".join(_shortened(new) for new in news))
+        label = Message("Fix: {changes}", changes=", ".join(map(_shortened, news)))
     return Fix(label, fixed, epoch + (finding.kind == "diverged"))
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= 48 else text[:47] + "…"
+def _shortened(change: str) -> str:
+    """A list for each layer is too long for a button."""
+    key, _equals, text = change.partition("=")
+    return _("{key} to suit each layer", key=key) if "," in text else change
 
 
 def _swapped(experiment: Experiment, swaps: dict[str, str]) -> tuple[str, ...]:
@@ -121,5 +123,5 @@ _REMEDIES: dict[str, Callable[[Moment, Diagnosis], Changes]] = {
     "dead": _fresh_weights,
     "exploding": _fresh_weights,
     "vanishing": _steeper,
-    "linear": lambda moment, _: _suited(moment.experiment, {"identity": "tanh"}),
+    "linear": lambda moment, _diagnosis: _suited(moment.experiment, {"identity": "tanh"}),
 }

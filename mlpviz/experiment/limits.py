@@ -12,6 +12,7 @@ MOST_HIDDEN_LAYERS = 128
 MOST_PARAMETERS = 25_000_000
 MOST_POINTS = 100_000
 MOST_GENERATED_VALUES = 20_000_000
+MOST_SEEDS = 1000
 MOST_EDITS = 500
 MOST_DRAWN_POINTS = 500
 MOST_EPOCHS = 10_000_000
@@ -58,6 +59,13 @@ def estimated_bytes(experiment: Experiment) -> int:
     # Beside the checkpoints stand the state that trains, the one on screen, and two made ahead.
     states = (checkpoint_count(experiment) + 4) * state_bytes(experiment)
     return (data + gradients + activations) * experiment.dtype.itemsize + states
+
+
+def seeds_at_once(experiment: Experiment) -> int:
+    """How many seeds of a sweep to stack, within a quarter of the budget."""
+    rows = len(experiment.dataset.train)
+    activations = 4 * rows * sum(experiment.architecture.widths) * experiment.dtype.itemsize
+    return max(1, memory_budget() // 4 // (6 * state_bytes(experiment) + activations))
 
 
 def check_data_size(experiment: Experiment) -> None:

@@ -60,7 +60,10 @@ def point_traces(points: Points, value_span: tuple[float, float] | None = None) 
             if not value_span and size < 10:  # small, so that a fitted curve shows among them
                 marker["size"] = 4
             if value_span and points.targets is not None:
-                marker |= {"color": points.targets[rows], "colorscale": _value_scale(value_span, 1)}
+                marker |= {
+                    "color": points.targets[rows],
+                    "colorscale": style.solid_scale(signed=value_span[0] < 0),
+                }
                 marker |= {"cmin": value_span[0], "cmax": value_span[1]}
                 marker |= {"symbol": "circle" if filled else "diamond"}
                 marker |= {"line": {"width": 1, "color": style.GREY}}

@@ -25,8 +25,12 @@ def _lines(epochs: Floats, train: Floats, test: Floats) -> list[Trace]:
     ]
 
 
+def _last_tick(epochs: Floats) -> float:
+    return style.round_up(max(10, epochs[-1]), (1, 2, 5, 10))
+
+
 def _epoch_axis(epochs: Floats) -> dict[str, object]:
-    return style.axis(_("Epoch"), (0, style.round_up(max(10, epochs[-1]), (1, 2, 5, 10))))
+    return style.axis(_("Epoch"), (0, _last_tick(epochs)))
 
 
 def loss_figure(
@@ -51,7 +55,7 @@ def loss_figure(
             at,
             1 - 0.2 * (index % 3),
             xref="x",
-            xanchor="left",
+            xanchor="right" if at > 0.7 * _last_tick(epochs) else "left",
             yanchor="top",
             font={"size": 10},
         )

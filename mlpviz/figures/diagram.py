@@ -1,6 +1,6 @@
 """A small network drawn with its numbers, for pages that explain one calculation."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +14,16 @@ from mlpviz.text import short
 
 _MOST_LABELLED_EDGES = 9
 _BIAS_HEIGHT = -0.2
+# Clears the lines behind a weight, in the colour of the page.
+_HALO = ",".join(["0 0 4px var(--st-background-color)"] * 8)
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     """`weights` is (neurons, neurons of the column before), and None where nothing leads in.
 
-    `labels` stand in the neurons and `names` above them. `lit` lists the neurons at work.
+    `labels` stand in the neurons and `names` above them. `lit` lists the neurons at work,
+    and `lit_edges` the (neuron, source) pairs, the bias being source -1.
     """
 
     title: str
@@ -29,6 +32,7 @@ class Column:
     weights: Floats | None = None
     biases: Floats | None = None
     lit: Sequence[int] = ()
+    lit_edges: Collection[tuple[int, int]] = ()
 
 
 def _heights(count: int) -> list[float]:
@@ -45,16 +49,15 @@ def _edges(
     strokes: dict[tuple[str, float], list[tuple[float, float]]] = {}
     places = []
     for neuron, y in enumerate(_heights(len(column.labels))):
-        at_work = neuron in column.lit or not dimmed
-        for (from_x, from_y), weight in zip(
-            sources, [*column.weights[neuron], column.biases[neuron]], strict=True
-        ):
+        weights = [*column.weights[neuron], column.biases[neuron]]
+        for source, (from_x, from_y) in zip([*range(len(sources) - 1), -1], sources, strict=True):
+            weight, at_work = weights[source], not dimmed or (neuron, source) in column.lit_edges
             colour = style.ORANGE if weight < 0 else style.BLUE if weight > 0 else style.GREY
             width = 1 + round(2 * float(np.tanh(np.nan_to_num(abs(weight)) / 2)))
             pen = (style.faded(colour, 0.9 if at_work else 0.18), width)
             strokes.setdefault(pen, []).extend([(from_x, from_y), (x, y), (np.nan, np.nan)])
             if at_work:
-                along = 0.5 if dimmed and len(column.lit) == 1 else (0.3, 0.62)[neuron % 2]
+                along = 0.5 if dimmed else 0.34
                 places.append(
                     (from_x + along * (x - from_x), from_y + along * (y - from_y), weight)
                 )
@@ -80,17 +83,20 @@ def _discs(marks: Sequence[tuple[float, float, str]], size: int, rims: object, r
 
 
 def diagram_figure(columns: Sequence[Column], height: int = 360) -> Figure:
-    """Where any neuron is lit, the edges into the others fade."""
+    """Where any neuron is lit, the edges that are not lit fade."""
     dimmed = any(column.lit for column in columns)
     size = 50 if max(len(column.labels) for column in columns) <= 4 else 35
-    lines, neurons, rims, chips, names = [], [], [], [], []
+    lines, neurons, rims, chips, ones, names = [], [], [], [], [], []
     for x, column in enumerate(columns):
         edges, places = _edges(column, x, dimmed)
         lines += edges
         chips += [(at_x, at_y, short(weight, 3).replace("-", "−")) for at_x, at_y, weight in places]
-        chips += [(x - 0.72, _BIAS_HEIGHT, "<b>1</b>")] if edges else []
+        ones += [(x - 0.72, _BIAS_HEIGHT, "1")] if edges else []
         heights = _heights(len(column.labels))
-        neurons += [(float(x), y, label) for y, label in zip(heights, column.labels, strict=True)]
+        # Plotly never brings back a text that was once empty.
+        neurons += [
+            (float(x), y, label or " ") for y, label in zip(heights, column.labels, strict=True)
+        ]
         rims += [
             style.GREEN if index in column.lit else style.GREY for index in range(len(heights))
         ]
@@ -99,10 +105,11 @@ def diagram_figure(columns: Sequence[Column], height: int = 360) -> Figure:
         ]
     titles = [(float(x), 1.14, column.title) for x, column in enumerate(columns)]
     labels = [
-        _discs(chips, 31, style.GRID, 1),
+        _discs(ones, 24, style.GREY, 1),
         _discs(neurons, size, rims, 2.5),
-        _texts(names, marker={"size": 40, "color": style.CLEAR}, textposition="top center"),
+        _texts(names, marker={"size": 44, "color": style.CLEAR}, textposition="top center"),
         _texts(titles, mode="text"),
+        _texts(chips, mode="text", textfont={"shadow": _HALO, "weight": 600}),
     ]
     hidden = {"visible": False, "fixedrange": True}
     return style.figure(

@@ -71,6 +71,12 @@ def signed_scale(opacity: float = 1) -> Scale:
     ]
 
 
+def solid_scale(*, signed: bool) -> Scale:
+    """For points on a coloured field: a clear one would take on the field's colour, and look right."""
+    colours = [ORANGE, "#ffffff", BLUE] if signed else ["#ffffff", BLUE]
+    return [[index / (len(colours) - 1), faded(colour, 1)] for index, colour in enumerate(colours)]
+
+
 def rising_scale(opacity: float = 1) -> Scale:
     return [[0, faded(BLUE, 0)], [1, faded(BLUE, opacity)]]
 

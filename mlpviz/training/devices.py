@@ -21,11 +21,11 @@ def present_devices() -> tuple[str, ...]:
     return ("cpu", *(name for name, present in found.items() if present))
 
 
-def choose_device(name: str, experiment: Experiment) -> str:
+def choose_device(name: str, experiment: Experiment, seeds: int = 1) -> str:
     present = present_devices()
     able = [device for device in present if (device, experiment.precision) != ("mps", "float64")]
     if name == "auto":
-        large = experiment.architecture.parameter_count >= GPU_FROM_PARAMETERS
+        large = seeds * experiment.architecture.parameter_count >= GPU_FROM_PARAMETERS
         return able[-1] if large else "cpu"
     if name not in present:
         raise InputError(

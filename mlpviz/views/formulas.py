@@ -33,6 +33,12 @@ def _by(symbol: str) -> str:
     return rf"\frac{{\partial L}}{{\partial {symbol}}}"
 
 
+def _wrapped(terms: Sequence[str], per_line: int) -> str:
+    """A sum on as many lines as it takes to stay on the page."""
+    lines = [" + ".join(terms[at : at + per_line]) for at in range(0, len(terms), per_line)]
+    return r" \\ &\quad + ".join(lines)
+
+
 def _aligned(*equations: Sequence[str]) -> str:
     """Each equation is its left side, then what that equals, line by line."""
     lines = [
@@ -70,10 +76,11 @@ class Formulas:
         return f"{letter}^{{({layer + 1})}}_{{{places}}}"
 
     def parameter(self, layer: int, neuron: int, source: int | None) -> str:
+        """A weight is indexed by input and then neuron, as W is in `x @ W`."""
         return (
             self._symbol("b", layer, neuron)
             if source is None
-            else self._symbol("w", layer, neuron, source)
+            else self._symbol("w", layer, source, neuron)
         )
 
     def _sum(
@@ -82,10 +89,8 @@ class Formulas:
         """The largest terms written out, and the rest as one."""
         shown, left, rest = largest_terms(terms)
         others = [rf"\text{{{_('{count:,} smaller terms', count=left)}}}"] if left else []
-        # Long figures would run off the page, so they go one to a line.
-        joint = r" \\ &\quad + " if self.digits > 4 and len(shown) > 2 else " + "
         filled = [*map(figures, shown), *([self._factor(rest)] if left else [])]
-        return " + ".join([*map(symbols, shown), *others]), joint.join(filled)
+        return _wrapped([*map(symbols, shown), *others], 3), _wrapped(filled, 2)
 
     def forward(self, layer: int, neuron: int) -> str:
         one, signal = self.worked.layers[layer], self.worked.signal(layer)
@@ -96,10 +101,12 @@ class Formulas:
             lambda i: f"{self._symbol('a', layer - 1, i)} {self.parameter(layer, neuron, i)}",
             lambda i: self._product(incoming[i], weights[i]),
         )
-        total = (
-            f"{figures} + {self._factor(one.bias[neuron])} = {self._result(signal.summed[neuron])}"
+        filled, result = (
+            f"{figures} + {self._factor(one.bias[neuron])}",
+            self._result(signal.summed[neuron]),
         )
-        equations = [(s, f"{symbols} + {self.parameter(layer, neuron, None)}", total)]
+        total = (f"{filled} = {result}",) if len(filled) < 48 else (filled, result)
+        equations = [(s, f"{symbols} + {self.parameter(layer, neuron, None)}", *total)]
         if one.affine:
             gain, shift = (part[neuron] for part in one.affine)
             mean, std = (part[neuron] for part in norm_statistics(one, signal))
@@ -141,7 +148,7 @@ class Formulas:
             beliefs = worked.objective.beliefs(output)
             if len(wanted) > 1:
                 symbols, belief = (
-                    rf"-\ln p_{{{int(wanted.argmax()) + 1}}}",
+                    rf"-\ln p_{{\text{{{_('target')}}}}}",
                     self.number(beliefs[wanted.argmax()]),
                 )
             else:
@@ -207,7 +214,9 @@ class Formulas:
             ),
             lambda k: self._product(following[k], weights[k]),
         )
-        return (symbols, f"{figures} = {result}")
+        return (
+            (symbols, f"{figures} = {result}") if len(figures) < 48 else (symbols, figures, result)
+        )
 
     def _through_norm(self, layer: int, neuron: int, s: str, z: str) -> list[tuple[str, ...]]:
         one, back = self.worked.layers[layer], self.worked.backs[layer]

@@ -67,7 +67,11 @@ def view_gate(experiment: Experiment, name: str) -> Job[GateView]:
         )
         _label_hidden_plane(hidden_plane, rows, passed[0].post.tolist())
     return GateView(
-        diagram_figure(columns, 240), (heading, table), int(right.sum()), boundary, hidden_plane
+        diagram_figure(columns, 290 if experiment.hidden else 240),
+        (heading, table),
+        int(right.sum()),
+        boundary,
+        hidden_plane,
     )
 
 

@@ -78,4 +78,8 @@ def hidden_space_figure(
         traces.append(boundary.straight_line(*line, bounds))
     traces += boundary.point_traces(plot.points_at(xy), plot.value_span)
     painted = [style.painted(trace, f"space{index}") for index, trace in enumerate(traces)]
-    return boundary.plane_figure(painted, titles, bounds)
+    figure = boundary.plane_figure(painted, titles, bounds)
+    if decides and experiment.dataset.classes:
+        text = _("Green: where the output changes class")
+        figure["layout"]["annotations"] = [style.note(text, 1, 1, xanchor="right", yanchor="top")]
+    return figure

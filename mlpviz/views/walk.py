@@ -53,7 +53,7 @@ def _title(number: int, shown: Sequence[int], width: int) -> str:
     )
 
 
-def walk_diagram(worked: Worked, stop: Stop, layer: int, neuron: int, source: int) -> Figure:
+def walk_diagram(worked: Worked, stop: Stop, layer: int, neuron: int, source: int | None) -> Figure:
     """Neurons hold their activations once reached, and on the way back the loss's derivative."""
     depth = len(worked.layers)
     first = max(0, min(layer - 1, depth + 1 - _MOST_COLUMNS))
@@ -61,7 +61,9 @@ def walk_diagram(worked: Worked, stop: Stop, layer: int, neuron: int, source: in
     before = range(0)
     for number in range(first, min(depth + 1, first + _MOST_COLUMNS)):
         values = worked.incoming(number)
-        shown = window(len(values), {layer + 1: neuron, layer: source}.get(number, 0), MOST_NEURONS)
+        shown = window(
+            len(values), {layer + 1: neuron, layer: source or 0}.get(number, 0), MOST_NEURONS
+        )
         letter = "a" if number else "x"
         if stop.phase == "backward" and number > layer:
             values, letter = worked.backs[number - 1].pre, "∂L/∂z"
@@ -82,10 +84,17 @@ def walk_diagram(worked: Worked, stop: Stop, layer: int, neuron: int, source: in
             else [shown.index(neuron)]
         )
         names = [f"{letter}{subscript(index + 1)}" for index in shown]
+        edges: list[tuple[int, int]] = []
+        if number == layer + 1 and stop.phase == "forward":
+            edges = [(shown.index(neuron), at) for at in range(-1, len(before))]
+        elif number == layer + 1 and stop.phase != "loss":
+            edges = [(shown.index(neuron), -1 if source is None else before.index(source))]
+        elif number == layer + 2 and stop.phase == "backward":  # the paths on to the loss
+            edges = [(at, before.index(neuron)) for at in range(len(shown))]
         columns.append(
-            Column(_title(number, shown, len(values)), labels, names, weights, biases, lit)
+            Column(_title(number, shown, len(values)), labels, names, weights, biases, lit, edges)
         )
         before = shown
     return diagram_figure(
-        columns, 430 if max(len(column.labels) for column in columns) > 2 else 330
+        columns, 470 if max(len(column.labels) for column in columns) > 2 else 330
     )

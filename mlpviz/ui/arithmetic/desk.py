@@ -88,18 +88,18 @@ def choose_place(visitor: Visitor) -> Desk:
                 _("Row"),
                 "row",
                 rows,
-                width=124,
+                width=108,
                 help=_("The row to follow. Its inputs can be typed over."),
             )
             - 1
         )
         layer = stop.layer
         if stop.phase == "update":
-            layer = widgets.count(_("Layer"), "updated-layer", len(moment.layers), width=124) - 1
+            layer = widgets.count(_("Layer"), "updated-layer", len(moment.layers), width=108) - 1
         neurons, sources = moment.layers[layer].weight.shape
         neuron = (
             widgets.count(
-                _("Neuron"), "neuron", neurons, width=124, help=_("Whose sum is written out.")
+                _("Neuron"), "neuron", neurons, width=108, help=_("Whose sum is written out.")
             )
             - 1
         )
@@ -127,7 +127,7 @@ def _choose_stop(route: list[Stop]) -> Stop:
             labels,
             index,
             go,
-            width=170,
+            width=160,
             help=_("Forward to the loss, back through the chain rule, then the update."),
         )
         st.button(
@@ -137,8 +137,8 @@ def _choose_stop(route: list[Stop]) -> Stop:
 
 
 def _choose_source(sources: int) -> int | None:
-    label, help_text = _("Weight from input"), _("The weight whose gradient is followed.")
-    source = widgets.count(label, "source", sources, width=130, help=help_text) - 1
+    label, help_text = _("From input"), _("The weight whose gradient is followed.")
+    source = widgets.count(label, "source", sources, width=124, help=help_text) - 1
     return (
         None
         if st.toggle(_("Bias"), key="follow-bias", help=_("Follow the bias instead."))

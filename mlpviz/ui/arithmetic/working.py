@@ -19,7 +19,7 @@ _MOST_SCRATCH_STEPS = 20
 
 
 def show_diagram(desk: Desk) -> None:
-    figure = walk_diagram(desk.worked, desk.stop, desk.layer, desk.neuron, desk.source or 0)
+    figure = walk_diagram(desk.worked, desk.stop, desk.layer, desk.neuron, desk.source)
     browser.chart(figure, "walk", _("The network, with the part at work lit"))
     epoch, steps, _rows = desk.visitor.moment().position
     when = _("Epoch {epoch:,}", epoch=epoch) + (
@@ -135,7 +135,9 @@ def _update(desk: Desk) -> None:
     if desk.source is None and frozen:
         st.info(_("The biases are frozen, so this one stays as it is."))
     else:
-        st.latex(desk.formulas.update(desk.layer, desk.neuron, desk.source, lr))
+        # A step is often too small to show in four digits.
+        precise = replace(desk.formulas, digits=max(7, desk.formulas.digits))
+        st.latex(precise.update(desk.layer, desk.neuron, desk.source, lr))
     applied = visitor.remember("applied", list[float], worked)
     st.button(
         _("Apply"),

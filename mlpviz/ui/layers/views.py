@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from mlpviz.analysis.comparisons import picture_examples, same_as_negative
@@ -99,15 +100,23 @@ def _outputs(specimen: Specimen) -> None:
         inputs = picture_examples(moment, specimen.picture).inputs
     shares = experiment.loss == "cross_entropy"
     values = to_numpy(readings(experiment, work(outputs_for(moment.layers, inputs)))[0])
+    if dataset.classes == 2 and shares:  # one output, but two probabilities
+        values = np.array([1 - values[0], values[0]])
     titles = (
         _("Class") if dataset.classes else _("Output"),
         _("Probability") if shares else _("Value"),
     )
-    browser.chart(layers.bars_figure(values, names, titles, shares=shares), "outputs", titles[1])
+    browser.chart(
+        layers.bars_figure(
+            values, dataset.raw.class_names[-len(values) :] or names, titles, shares=shares
+        ),
+        "outputs",
+        titles[1],
+    )
     shown = min(width, _MOST_OUTPUT_COLUMNS)
     st.caption(
         _(
-            "The network's own outputs for the first rows ({shown} of {width}; output activation: {out}).",
+            "The first rows' outputs, after {out}. Outputs shown: {shown} of {width}.",
             shown=shown,
             width=width,
             out=experiment.objective.out,
@@ -117,7 +126,14 @@ def _outputs(specimen: Specimen) -> None:
         [number, *(short(value, 6) for value in row[:shown])]
         for number, row in enumerate(first_outputs(moment), start=1)
     ]
-    widgets.table([_("Row"), *names[:shown]], rows, _("Outputs for the first rows"))
+    widgets.table(
+        [
+            _("Row"),
+            *(_("Class {name}", name=name) if dataset.classes else name for name in names[:shown]),
+        ],
+        rows,
+        _("Outputs for the first rows"),
+    )
 
 
 def _curves(specimen: Specimen) -> None:

@@ -161,9 +161,10 @@ class Feed:
     def _reached_goal(self, moment: Moment) -> Message | None:
         epoch, steps, _rows = moment.position
         if epoch >= (self._stop.epoch or MOST_EPOCHS):
-            return Message("Stopped at epoch {epoch:,}. Play goes on.", epoch=epoch)
+            return Message("Stopped at epoch {epoch:,}. Press Play to go on.", epoch=epoch)
         if not steps and self._stop.loss and (moment.scores.train_loss or 0) <= self._stop.loss:
             return Message(
-                "Stopped at a training loss of {loss}. Play goes on.", loss=short(self._stop.loss)
+                "Stopped at a training loss of {loss}. Press Play to go on.",
+                loss=short(self._stop.loss),
             )
         return None

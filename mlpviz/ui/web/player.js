@@ -170,7 +170,11 @@ export class Player {
     const last = this.buffer.at(-1);
     const hungry = this.playing && !last?.ending && this.bufferedSeconds() < LOW_BUFFER_SECONDS;
     const sync = this.syncAt !== null && now >= this.syncAt && !this.goal && !this.commands.length;
-    if (!wire.send || !(this.nudged || hungry || sync || this.goal || this.commands.length || this.asked)) return;
+    if (
+      !wire.send ||
+      !(this.nudged || hungry || sync || this.goal || this.commands.length || this.asked)
+    )
+      return;
     const after = hungry && !this.goal ? (last?.step ?? this.step) : null;
     this.nudged = false;
     this.asked = { number: ++this.count, at: now, after, sync };
