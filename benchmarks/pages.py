@@ -122,7 +122,7 @@ def measure(browser: Browser, server: Server, case: Case, repeats: int) -> list[
         page.wait_for_timeout(500)
         if case.act is not _play:
             settle(page)
-        first = case.act is _play  # the curves of a run that plays go on changing
+        first = case.act in (_play, _edit_bias, _epoch, _seek)  # the boundary; curves follow it
         times.append(page.evaluate(f"Math.{'min' if first else 'max'}(...watch.changed.values())"))
     page.context.close()
     return times[1:]  # the first turn loads fonts and code

@@ -1,6 +1,8 @@
 import json
 
 import pytest
+import torch
+from torch import nn
 
 from mlpviz.cli import main
 from mlpviz.experiment import limits
@@ -29,13 +31,24 @@ def test_seed_k_is_the_run_with_seed_k(link, capsys, monkeypatch):
         )
 
 
-@pytest.mark.parametrize(
-    ("keys", "solved"),
-    [("hidden=2&act=relu", 39), ("hidden=2&act=sigmoid", 116), ("hidden=4&act=tanh", 196)],
-)
-def test_how_many_of_200_seeds_solve_xor(keys, solved, capsys):
-    runs = swept(capsys, f"data=gate-xor&opt=adam&lr=0.05&{keys}", 200, 500)
-    assert sum(run["train_accuracy"] == 1 for run in runs) == pytest.approx(solved, abs=3)
+def test_the_same_seeds_solve_xor_as_in_plain_pytorch(capsys):
+    runs = swept(capsys, "data=gate-xor&opt=adam&lr=0.05&hidden=2&act=relu", 12, 500)
+    rows, labels = (
+        torch.tensor([[0.0, 0], [0, 1], [1, 0], [1, 1]]),
+        torch.tensor([[0.0], [1], [1], [0]]),
+    )
+    solved = []
+    for seed in range(12):
+        torch.manual_seed(seed)
+        model = nn.Sequential(nn.Linear(2, 2), nn.ReLU(), nn.Linear(2, 1))
+        optimizer = torch.optim.Adam(model.parameters(), 0.05)
+        for _ in range(500):
+            optimizer.zero_grad()
+            nn.BCEWithLogitsLoss()(model(rows), labels).backward()
+            optimizer.step()
+        solved.append(torch.equal((model(rows) > 0).float(), labels))
+    assert [run["train_accuracy"] == 1 for run in runs] == solved
+    assert 0 < sum(solved) < 12
 
 
 def test_a_diverged_seed_has_no_scores(capsys):

@@ -15,7 +15,6 @@ from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
 from mlpviz.training.trainer import dropout_masks
 from mlpviz.ui import widgets
-from mlpviz.ui.sidebar import whereabouts
 from mlpviz.ui.visitor import Visitor
 
 
@@ -91,7 +90,7 @@ def choose_specimen(visitor: Visitor) -> Specimen:
             if picture is None
             else _("Measured on this one picture; the findings, on the data.")
         )
-        st.caption(f"{past}{measured}  \n{whereabouts(visitor)}", width="stretch")
+        st.caption(past + measured, width="stretch")
     return Specimen(visitor, moment, training, picture)
 
 

@@ -15,6 +15,7 @@ from mlpviz.views.frames import Camera, Options
 # How far ahead frames are made. When nobody takes them the work stops there.
 LEAD_SECONDS = 0.9
 _SLOW_PARTS_SECONDS = 0.2
+_LONGEST_WAIT_SECONDS = 0.2
 # An epoch that takes longer than this is shown in parts, so that the picture keeps moving.
 _LONGEST_FRAME_SECONDS = 0.12
 
@@ -42,6 +43,7 @@ class Feed:
         self.ending: Message | None = None
         self._camera, self._speed = camera, SPEEDS[settings.speed]
         self._stop = settings.stop
+        self._patience = 0.025
         self._shots: list[Shot] = []
         self._start = self._taken = start
         self._head: Moment | None = None
@@ -60,12 +62,14 @@ class Feed:
         """Of catching up with the screen, as after a server's restart."""
         return self._ticket.progress if self._ticket and not self._head else 0.0
 
-    def take(self, after: int, on_screen: int, wait: float) -> tuple[list[Shot], Message | None]:
+    def take(self, after: int, on_screen: int) -> tuple[list[Shot], Message | None]:
         """The shots past `after`. Asking twice gives them again, so a lost answer does no harm."""
         while len(self._shots) > 1 and self._shots[1].moment.step <= on_screen:
             self._start = self._shots.pop(0).moment.step
         self._taken = after
         ticket = self._keep_working()
+        # The first answers come quickly so that Play moves at once; later ones are worth a trip.
+        wait, self._patience = self._patience, min(_LONGEST_WAIT_SECONDS, 2 * self._patience)
         deadline = time.monotonic() + 0.25
         while not ticket.wait(wait) and not self._ahead() and time.monotonic() < deadline:
             wait = 0.01

@@ -111,7 +111,7 @@ class StageSession:
     def _scene(self) -> Reply:
         """All that a player needs to take up the current run at the visitor's step."""
         visitor = self._visitor
-        still = self._show(visitor.step, sharp=not visitor.playing)
+        still = self._show(visitor.step, sharp=False)  # quick; a paused player then asks for more
         scene: Reply = {
             "step": visitor.step,
             "speed": visitor.view.speed,
@@ -163,15 +163,15 @@ class StageSession:
         return job()
 
     def _play(self, after: int, on_screen: int) -> Reply:
-        visitor, wait = self._visitor, 0.18
+        visitor = self._visitor
         settings = Settings(visitor.run, self._options, visitor.view.speed, visitor.view.stop)
         old = self._feed
         if old is None or old.settings != settings or not old.continues(after):
-            self._feed, wait = Feed(settings, self._current_camera(), after), 0.04
+            self._feed = Feed(settings, self._current_camera(), after)
             if old:
                 old.close()
         assert self._feed
-        shots, ending = self._feed.take(after, on_screen, wait)
+        shots, ending = self._feed.take(after, on_screen)
         reply: Reply = {"after": after, "frames": [shot.packet for shot in shots], "ending": ending}
         reply |= {"seconds": self._feed.seconds_each(shots), "speed": settings.speed}
         if shots:

@@ -5,7 +5,6 @@ import { fitCanvas, palette, putPixels } from "./painter.js";
 const TOP = 46; // room for the columns' titles and buttons
 const BOTTOM = 16;
 const LEVELS = 10;
-const MS_AN_EDGE = 0.45; // in motion, the wiring is painted at most this often
 
 export class Network {
   constructor(host) {
@@ -13,6 +12,7 @@ export class Network {
     // The pictures change with every frame; the wiring over them is dearer to paint and changes slowly.
     [this.pictures, this.canvas] = host.querySelectorAll("canvas");
     this.atlases = [];
+    this.frames = 0;
     this.places = [];
     // A canvas has no elements, so scripts that drive the page ask here where things are.
     host.biasAt = (index, neuron) => this.corner(index, neuron);
@@ -32,7 +32,7 @@ export class Network {
       [0.6, rgba(positive, 0.35)],
       [1, rgba(positive, 1)],
     ]);
-    this.values = this.wiringDue = undefined;
+    this.values = null;
   }
 
   // Where each neuron goes.
@@ -65,17 +65,30 @@ export class Network {
 
   // `values` holds each column's pictures, weights, biases and gradients.
   paint(values = this.values, moving = false) {
+    moving &&= this.values; // the first frame of a network is painted whole
     this.values = values;
     if (!values || !this.size || values.length !== this.places.length) return;
     const context = fitCanvas(this.pictures, this.size);
     values.forEach((_, index) => this.paintPictures(context, index));
-    if (!moving || !(performance.now() < this.wiringDue)) this.paintWiring(values);
+    // Gradients share one scale, so they are always painted together.
+    if (!moving) this.paintWiring(values);
+    else if (++this.frames % (this.gradients ? 8 : 2) === 0) {
+      this.paintWiring(
+        values,
+        this.gradients ? null : 1 + ((this.frames / 2) % (values.length - 1)),
+      );
+    }
   }
 
-  paintWiring(values) {
-    const edges = values.reduce((sum, { w }) => sum + (w ? w.length * w[0].length : 0), 0);
-    this.wiringDue = performance.now() + MS_AN_EDGE * edges + 20;
-    const context = fitCanvas(this.canvas, this.size);
+  // In motion one column is painted at a time, so that no frame takes long.
+  paintWiring(values, only = null) {
+    const context = only ? this.canvas.getContext("2d") : fitCanvas(this.canvas, this.size);
+    context.save();
+    if (only) {
+      const [left, right] = [only - 1, only].map((index) => this.corner(index, 0)[0] + this.side);
+      context.clip(new Path2D(`M${left} 0H${right}V${this.canvas.height}H${left}z`));
+      context.clearRect(left, 0, right - left, this.canvas.height);
+    }
     const gradients = this.gradients && values.at(-1).dw;
     const all = gradients ? values.slice(1).flatMap(({ dw, db }) => [...dw, db]) : [];
     this.largest = Math.max(
@@ -86,11 +99,13 @@ export class Network {
     const strength = gradients
       ? (value) => Math.sqrt(Math.abs(value) / this.largest) || 0
       : (value) => Math.tanh(Math.abs(value) / 2.2) || 0;
-    this.paintEdges(context, gradients ? "dw" : "w", strength);
+    this.paintEdges(context, gradients ? "dw" : "w", strength, only);
     Object.assign(context, { font: `12px ${this.font}`, textBaseline: "middle" });
-    values.forEach((column, index) =>
-      this.paintColumn(context, index, column[gradients ? "db" : "b"], strength),
-    );
+    values.forEach((column, index) => {
+      if (only && Math.abs(index - only) > 1) return;
+      this.paintColumn(context, index, column[gradients ? "db" : "b"], strength);
+    });
+    context.restore();
   }
 
   edgeEnds(index, neuron, input) {
@@ -98,9 +113,10 @@ export class Network {
     return [from.x + this.side / 2, from.ys[input], to.x - this.side / 2, to.ys[neuron]];
   }
 
-  paintEdges(context, key, strength) {
+  paintEdges(context, key, strength, only) {
     const lines = [];
     this.values.forEach((column, index) => {
+      if (only && index !== only) return;
       column[key]?.forEach((row, neuron) => {
         row.forEach((value, input) => {
           const level = Math.round(strength(value) * LEVELS);

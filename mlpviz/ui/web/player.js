@@ -4,7 +4,8 @@ import { wire } from "./port.js";
 
 const LOW_BUFFER_SECONDS = 0.3;
 const RETRY_MS = 1500;
-const SYNC_AFTER_MS = 160;
+const SHARPEN_AFTER_MS = 120;
+const SYNC_AFTER_MS = 200;
 const REMEMBERED_FRAMES = 240;
 
 export class Player {
@@ -40,6 +41,7 @@ export class Player {
 
   play() {
     this.playing = true;
+    this.sharpenAt = undefined;
     this.ending = null;
     if (this.frame && this.goal?.step === this.step && !this.goal.epochs && !this.goal.batches)
       this.goal = null;
@@ -55,16 +57,16 @@ export class Player {
   move(unit, count) {
     const base = this.goal?.[unit] ? this.goal : { step: this.step, [unit]: 0 };
     this.playing = false;
-    this.aim({ step: base.step, [unit]: base[unit] + count, sharp: true });
+    this.aim({ step: base.step, [unit]: base[unit] + count, final: true });
   }
 
   // While the pointer drags, the nearest frame already seen stands in until the true one comes.
-  seek(epoch, sharp) {
+  seek(epoch, final) {
     this.playing = false;
     const near = this.remembered.get(Math.round(epoch / this.stride) * this.stride);
     const nearer = near && Math.abs(near.time - epoch) < Math.abs(this.frame.time - epoch);
     if (nearer) this.show(near);
-    this.aim({ epoch, sharp });
+    this.aim({ epoch, final });
   }
 
   command(kind, values = {}) {
@@ -88,12 +90,18 @@ export class Player {
     this.restream();
   }
 
+  // A `final` goal is shown quickly first, and then asked for again as `sharp`.
   aim(goal) {
     this.goal = { ...goal, id: ++this.count };
+    this.sharpenAt = undefined;
     this.buffer = [];
     if (!goal.sharp || goal.step !== this.step) this.ending = null;
     // A frame that is being made for a drag is worth waiting for; frames of play are not.
     this.wake(this.asked?.after !== null);
+  }
+
+  get busy() {
+    return Boolean(this.goal || this.commands.length || this.sharpenAt);
   }
 
   restream() {
@@ -123,8 +131,8 @@ export class Player {
     this.ticking = null;
     // An edit applies at the step on screen, so the screen waits for it.
     if (this.playing && this.buffer.length && !this.commands.length) this.advance(now);
-    if (this.playing || this.goal || this.commands.length || this.syncAt || this.asked)
-      this.wake(false);
+    if (now >= this.sharpenAt && !this.commands.length) this.pause();
+    if (this.playing || this.busy || this.syncAt || this.asked) this.wake(false);
   }
 
   advance(now) {
@@ -169,7 +177,7 @@ export class Player {
     this.unanswered = Boolean(this.asked);
     const last = this.buffer.at(-1);
     const hungry = this.playing && !last?.ending && this.bufferedSeconds() < LOW_BUFFER_SECONDS;
-    const sync = this.syncAt !== null && now >= this.syncAt && !this.goal && !this.commands.length;
+    const sync = this.syncAt !== null && now >= this.syncAt && !this.busy;
     if (
       !wire.send ||
       !(this.nudged || hungry || sync || this.goal || this.commands.length || this.asked)
@@ -224,19 +232,17 @@ export class Player {
       reached: scene.reached,
       reachedTime: scene.reachedTime,
     });
-    Object.assign(this, { speed: scene.speed, buffer: [], ending: null });
+    Object.assign(this, { speed: scene.speed, buffer: [], ending: null, sharpenAt: undefined });
     this.forget();
     if (scene.scenery) this.view.showScenery(scene.scenery);
     if (scene.scenery?.untrainable) this.playing = false;
     if (!reply.push) this.syncSoon();
-    this.goal = { step: scene.step, sharp: !this.playing, id: ++this.count };
+    this.goal = { step: scene.step, final: true, id: ++this.count };
     this.take({ ...reply, goal: this.goal.id });
-    if (!this.playing && !this.goal && !this.frame.sharp) this.pause();
   }
 
   take(reply) {
     this.progress = reply.progress ?? null;
-    if (reply.progress !== undefined) this.slow = true;
     const { goal } = this;
     const wanted = goal && reply.goal === goal.id;
     const onTheWay =
@@ -248,8 +254,9 @@ export class Player {
       this.view.showCurves(reply.curves, !reply.still.sharp);
       this.show(reply.still);
       if (wanted) this.goal = null;
-      if (wanted && goal.sharp && (!reply.scene || this.slow)) this.syncSoon();
-      this.slow = false;
+      if (wanted && goal.sharp) this.syncSoon();
+      if (wanted && goal.final && !this.playing)
+        this.sharpenAt = performance.now() + SHARPEN_AFTER_MS;
     }
     if (reply.frames && this.playing && !goal && reply.number >= this.freshFrom) this.queue(reply);
   }

@@ -2,7 +2,7 @@
 
 import { fitCanvas, paintTraces } from "./painter.js";
 
-const SHARPEN_AFTER_MS = 250;
+const SHARPEN_AFTER_MS = 100;
 const CONFIG = {
   displayModeBar: false,
   showSendToCloud: false,

@@ -45,6 +45,7 @@ class Stage {
     );
     this.plots = {};
     this.veils = {};
+    this.later = {};
     for (const name of ["plot", "space", "weights", "activations", ...CURVES]) {
       this.plots[name] = new Plot(this.parts[name], () => this.showPlayhead());
     }
@@ -62,7 +63,7 @@ class Stage {
     this.disconnect();
     this.observer.disconnect();
     this.player.close();
-    clearTimeout(this.ridgesLater);
+    Object.values(this.later).forEach(clearTimeout);
     Object.values(this.plots).forEach((plot) => plot.close());
   }
 
@@ -149,15 +150,15 @@ class Stage {
         parts["network-key"].hidden =
           !frame.network;
     }
-    if (frame.network) this.showNetwork(frame.network, moving && this.player.playing);
+    if (frame.network) this.showNetwork(frame.network, this.player.playing && frame.seconds < 0.05);
     if (frame.panel) plots.space.show(frame.panel, { moving });
     plots.plot.show({ data: frame.plot }, { moving, backdrop: this.scenery.backdrop });
     if (frame.weights) {
       const showRidges = () =>
         ["weights", "activations"].forEach((name) => plots[name].show(frame[name], { moving }));
-      clearTimeout(this.ridgesLater);
+      clearTimeout(this.later.ridges);
       if (this.player.options.histograms) showRidges();
-      else this.ridgesLater = setTimeout(() => this.player.playing || showRidges(), 400);
+      else this.later.ridges = setTimeout(() => this.player.playing || showRidges(), 400);
     }
     // New text means a new layout of the page, and nobody reads 60 numbers a second.
     if (!this.player.playing || !(performance.now() < this.textDue)) this.showFigures(frame);
@@ -188,8 +189,16 @@ class Stage {
     this.inspector.refresh();
   }
 
+  // After the frame, one at a time: a new axis costs Plotly a whole frame's time.
   showCurves(curves, moving) {
-    for (const name of CURVES) if (curves[name]) this.plots[name].show(curves[name], { moving });
+    CURVES.forEach((name, turn) => {
+      clearTimeout(this.later[name]);
+      if (curves[name])
+        this.later[name] = setTimeout(
+          () => this.plots[name].show(curves[name], { moving }),
+          20 + 20 * turn,
+        );
+    });
   }
 
   // What lies past the playhead on the curves is veiled.
@@ -216,7 +225,7 @@ class Stage {
   showState() {
     const { player, parts, buttons, words, host } = this;
     const untrainable = this.scenery?.untrainable;
-    const resting = !player.playing && !player.goal && !player.commands.length;
+    const resting = !player.playing && !player.busy;
     const current =
       resting &&
       this.finding?.step === player.step &&
