@@ -61,7 +61,7 @@ def test_a_diverged_run_reports_its_last_finite_epoch(run):
         (["run", "act=a%0Ab"], "mlpviz: act: "),
         (["run", "", "--epochs", "-3"], "mlpviz: epochs: "),
         (["run", "", "--device", "tpu"], "mlpviz: device: There is no device “tpu”"),
-        (["run", "x" * 70_000], "mlpviz: A link has at most 60,000 characters."),
+        (["run", "x=" * 35_000], "mlpviz: A link has at most 60,000 characters."),
     ],
 )
 def test_bad_input_exits_2_with_one_line(arguments, start, capsys):

@@ -1,5 +1,6 @@
 """Opens what a command or a program names: a link or a run file, with a table and weights."""
 
+import re
 from pathlib import Path
 
 from mlpviz.data.tables.table import OWN_MACHINE, Table
@@ -45,7 +46,8 @@ def open_source(
 ) -> tuple[Link, Saved | None]:
     """Raises the first error in the link."""
     text = str(source)
-    if isinstance(source, Path) or text.lower().endswith(".mlpviz"):
+    is_link = re.search(r"=|^\s*(https?://|\??\s*$)", text) and not text.lower().endswith(".mlpviz")
+    if isinstance(source, Path) or not is_link:
         if table or weights or target is not None:
             raise InputError("A run file holds its own table and weights, so it takes no others.")
         return read_run_file(

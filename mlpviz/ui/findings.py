@@ -58,7 +58,7 @@ def show_findings(visitor: Visitor, diagnosis: Diagnosis) -> None:
                 )
         if not diagnosis.findings:
             with st.container(key="healthy"):
-                st.markdown(_("**No findings.** Signals and gradients pass through every layer."))
+                st.markdown(_("**No findings.** None of the usual faults shows in this network."))
         show_before_and_after(visitor)
 
 

@@ -157,7 +157,9 @@ class Visitor:
 
     def arrive(self, moment: Moment) -> None:
         self.held, self.step = moment, moment.step
-        self.reached = min(max(self.reached, moment.step), self.run.last_step or 10**18)
+        self.reached = max(self.reached, moment.step)
+        if self.run.last_step is not None:
+            self.reached = min(self.reached, self.run.last_step)
 
     def moment(self) -> Moment:
         """The current run at the current step, trained that far if need be."""

@@ -20,11 +20,19 @@ def bound(name: str, value: object, commit: Callable[[Any], None]) -> dict[str, 
     When the value changes from elsewhere the widget is replaced, not set: a message already on
     its way would carry the old value, and Streamlit would take that for the visitor's choice.
     """
-    revisions = st.session_state.setdefault("revisions", {})
-    if st.session_state.get(f"{name}-{revisions.setdefault(name, 0)}", value) != value:
-        revisions[name] += 1
-    key = f"{name}-{revisions[name]}"
-    return {"key": key, "on_change": lambda: commit(st.session_state[key])}
+    revision, retired = st.session_state.setdefault("revisions", {}).get(name, (0, None))
+    if (shown := st.session_state.get(f"{name}-{revision}", value)) != value:
+        revision, retired = revision + 1, shown
+    st.session_state["revisions"][name] = (revision, retired)
+    key = f"{name}-{revision}"
+
+    def on_change() -> None:
+        # Streamlit forgets a replaced widget's value, so a late echo of it looks like a change.
+        current, last_shown = st.session_state["revisions"][name]
+        if current == revision or (current == revision + 1 and st.session_state[key] != last_shown):
+            commit(st.session_state[key])
+
+    return {"key": key, "on_change": on_change}
 
 
 def select(

@@ -38,7 +38,10 @@ def pause(page):
 
 
 def pick(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
+    box = page.get_by_role("combobox", name=label).first
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(250)  # a list that opens during a scroll closes again
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

@@ -199,6 +199,7 @@ def test_a_tensorflow_playground_link():
         (["export", "", "--out", "a.onnx"], "“a.onnx” should end in"),
         (["export", "", "--out", "/no/such/folder/a.py"], "cannot be written"),
         (["run", "gone.mlpviz"], "“gone.mlpviz” cannot be read"),
+        (["run", __file__], "is not a whole mlpviz run file"),
         (["run", "", "--table", "."], "“.” cannot be read"),
         (["--table", "gone.csv"], "“gone.csv” cannot be read"),
         (

@@ -13,12 +13,17 @@ export function pictures(host) {
   };
 }
 
+// The link stays out of the page: a click on it there would close the menu.
+async function save(plot, name, format) {
+  element("a", { href: await plot.picture(format), download: `${name}.${format}` }).click();
+}
+
 function row(plot) {
   const name = plot.host.dataset.name ?? plot.host.getAttribute("aria-label");
   const buttons = ["png", "svg"].map((format) => {
     const button = element(
       "button",
-      { onclick: () => plot.save(format, name) },
+      { onclick: () => save(plot, name, format) },
       format.toUpperCase(),
     );
     button.setAttribute("aria-label", `${name}, ${format.toUpperCase()}`);

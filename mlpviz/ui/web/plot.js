@@ -111,13 +111,13 @@ export class Plot {
     return { x: axes.x.p2c(left), y: axes.y.p2c(top), inside };
   }
 
-  // On the page's own background, since the text has the theme's colour.
-  save(format, filename) {
+  // As a data URL. On the page's own background, since the text has the theme's colour.
+  picture(format) {
     const paper = getComputedStyle(this.host).getPropertyValue("--st-background-color");
     const data = [...this.figure.data, ...(this.backdrop?.data ?? [])];
     const layout = { ...structuredClone(this.graph.layout), paper_bgcolor: paper };
     const size = { width: layout.width, height: layout.height, scale: format === "png" ? 3 : 1 };
-    window.Plotly.downloadImage({ data, layout, config: CONFIG }, { format, filename, ...size });
+    return window.Plotly.toImage({ data, layout, config: CONFIG }, { format, ...size });
   }
 
   close() {

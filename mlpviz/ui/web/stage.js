@@ -131,12 +131,14 @@ class Stage {
       return element("div", { style: `left:${x}px` }, name, row);
     });
     const columns = this.parts.network.querySelector(".mv-columns");
-    const focused = columns.contains(document.activeElement) && document.activeElement.dataset;
-    columns.replaceChildren(...heads);
-    if (focused)
-      columns
-        .querySelector(`[data-action="${focused.action}"][data-layer="${focused.layer}"]`)
-        ?.focus();
+    // Buttons that have not changed stay, or a click under way would be lost with them.
+    heads.forEach((head, index) => {
+      const old = columns.children[index];
+      if (old?.innerHTML === head.innerHTML) old.style.left = head.style.left;
+      else if (old) old.replaceWith(head);
+      else columns.append(head);
+    });
+    while (columns.children.length > heads.length) columns.lastChild.remove();
     network.paint();
   }
 
@@ -240,7 +242,7 @@ class Stage {
       fix: finding?.fix ?? "",
       untrainable,
       playing: player.playing,
-      resting,
+      resting: resting && !player.syncAt,
     };
     Object.assign(state, {
       speed: player.speed,
@@ -251,7 +253,7 @@ class Stage {
     if (JSON.stringify(state) === this.state) return;
     this.state = JSON.stringify(state);
     if (player.frame) this.showFigures(player.frame);
-    Object.assign(host.dataset, { playing: state.playing, resting });
+    Object.assign(host.dataset, { playing: state.playing, resting: state.resting });
     setText(parts["play-label"], state.playing ? words.pause : words.play);
     for (const name of ["play", "batch", "epoch"])
       buttons[name].disabled = !state.ready || Boolean(untrainable);
