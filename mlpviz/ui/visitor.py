@@ -161,9 +161,14 @@ class Visitor:
         if self.run.last_step is not None:
             self.reached = min(self.reached, self.run.last_step)
 
+    @property
+    def has_arrived(self) -> bool:
+        """Whether the current step has been trained to and is held."""
+        return self.held is not None and (self.held.run, self.held.step) == (self.run, self.step)
+
     def moment(self) -> Moment:
         """The current run at the current step, trained that far if need be."""
-        if not self.held or (self.held.run, self.held.step) != (self.run, self.step):
+        if not self.has_arrived:
             text = _("Training to epoch {epoch:,}…", epoch=self.current_view().epoch)
             self.arrive(work(self.run.seek(self.step), text, self.stop_seeking))
         assert self.held

@@ -34,25 +34,20 @@ def show(visitor: Visitor) -> None:
 @widgets.fragment
 def _port(session: StageSession) -> None:
     whole_page = st.session_state["whole-page"]
-    request = read_request(st.session_state.pop("request", None))
+    request = read_request(st.session_state.get("request"))
     if request and request.sync and not whole_page:
-        st.session_state["request"] = st.session_state["last-request"]
-        st.rerun()
+        st.rerun()  # the request stays, and the whole page's run answers it
+    st.session_state.pop("request", None)
     reply = session.answer(request) if request else session.push()
     browser.mount("port", "stage-port", reply, _receive)
 
 
 def _receive(message: Any) -> None:
-    st.session_state["request"] = st.session_state["last-request"] = message
+    st.session_state["request"] = message
 
 
 def _at_rest(visitor: Visitor) -> bool:
-    held = visitor.held
-    return (
-        not visitor.playing
-        and held is not None
-        and (held.run, held.step) == (visitor.run, visitor.step)
-    )
+    return visitor.has_arrived and not visitor.playing
 
 
 def _worst_finding(visitor: Visitor) -> dict[str, Any] | None:
