@@ -3,7 +3,7 @@
 from mlpviz.ui import sidebar, site, toolbar
 
 visitor, page = site.enter()
-if site.shows_current_run(page):
+if site.SCREENS[visitor.page].shows_current_run and not visitor.view.present:
     sidebar.show(visitor)
 toolbar.show(visitor)
 site.run(page, visitor)

@@ -1,6 +1,5 @@
 """mlpviz from Python: `run` or `sweep` a link, or `inspect` a module of your own."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -27,7 +26,7 @@ from mlpviz.files.opening import Where, open_source
 from mlpviz.network.losses import Objective
 from mlpviz.text import InputError, quoted
 from mlpviz.training.devices import THREADS, choose_device
-from mlpviz.training.examples import Examples, Scores, fixed_sample
+from mlpviz.training.examples import Examples, fixed_sample
 from mlpviz.training.jobs import finish
 from mlpviz.training.run import Moment, Run, Saved
 from mlpviz.training.sweep import sweep as sweep_seeds
@@ -147,15 +146,9 @@ def sweep(
     with _like_the_page():
         opened, _saved = _open(link, epochs, table, target, weights)
         chosen = choose_device(device, opened.experiment, count)
-        scores = finish(
-            sweep_seeds(opened.experiment, range(count), opened.step, chosen), on_progress
-        )
-    # Where the loss has overflowed, an accuracy would be that of a wreck.
-    kept = [
-        one if math.isfinite(one.train_loss or 0) else Scores(None, None, None, None)
-        for one in scores
-    ]
-    runs = [{"seed": seed, **one._asdict()} for seed, one in enumerate(kept)]
+        job = sweep_seeds(opened.experiment, count, [opened.step], chosen)
+        outcome = finish(job, on_progress)
+    runs = [{"seed": seed, **outcome.scores_of(seed)._asdict()} for seed in range(count)]
     return {"runs": finite_or_none(runs), "notes": _notes(opened)}
 
 

@@ -45,6 +45,8 @@ def _parser() -> argparse.ArgumentParser:
         required=True,
         help=".py, .safetensors, .html, .mlpviz, history.csv or .csv",
     )
+    lesson = commands.add_parser("lesson", help="run a lesson file's steps, and check its claims")
+    lesson.add_argument("file", metavar="FILE")
     for command in (run, sweep, export):
         command.add_argument(
             "link", metavar="LINK", help="a whole URL, its query string, or a run file"

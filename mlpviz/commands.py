@@ -7,9 +7,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from mlpviz import api
 from mlpviz.files.exports import export_for
-from mlpviz.text import percent, short
+from mlpviz.lessons.claims import filled
+from mlpviz.lessons.figures import false_claims
+from mlpviz.lessons.files import read_lesson
+from mlpviz.text import InputError, percent, short
+from mlpviz.training.devices import THREADS
+from mlpviz.training.jobs import finish
 
 
 class _Progress:
@@ -28,7 +35,25 @@ class _Progress:
             print("\r" + " " * 16 + "\r", end="", file=sys.stderr)
 
 
+def _check_lesson(path: Path) -> None:
+    """Prints each step as learners will read it."""
+    torch.set_num_threads(THREADS)
+    for number, step in enumerate(read_lesson(path).steps, start=1):
+        try:
+            values, faults = finish(false_claims(step))
+        except InputError as error:
+            faults = [str(error)]
+        if faults:
+            raise InputError(
+                "{name}: {cause}", name=f"{path.name}, [[step]] {number}", cause="; ".join(faults)
+            )
+        print(f"{number}.", "\n   ".join(filled(text, values) for text in step.texts), end="\n\n")
+
+
 def perform(arguments: Namespace) -> None:
+    if arguments.command == "lesson":
+        _check_lesson(Path(arguments.file))
+        return
     if arguments.command == "export":
         export_for(Path(arguments.out))  # a wrong ending is refused before any training
     progress = _Progress()

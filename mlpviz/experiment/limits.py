@@ -13,6 +13,7 @@ MOST_PARAMETERS = 25_000_000
 MOST_POINTS = 100_000
 MOST_GENERATED_VALUES = 20_000_000
 MOST_SEEDS = 1000
+MOST_SEEDS_SHOWN = 200
 MOST_EDITS = 500
 MOST_DRAWN_POINTS = 500
 MOST_EPOCHS = 10_000_000
@@ -21,6 +22,7 @@ MOST_SAMPLE_ROWS = 1000
 
 MEGABYTE = 2**20
 CHECKPOINT_BYTES = 8 * MEGABYTE
+_STACK_BYTES = 32 * MEGABYTE
 
 
 def memory_budget() -> int:
@@ -46,13 +48,16 @@ def sample_rows(architecture: Architecture) -> int:
     return min(MOST_SAMPLE_ROWS, max(100, affordable // 50 * 50))
 
 
+def _largest_batch(experiment: Experiment) -> int:
+    return int(max([experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")]))
+
+
 def estimated_bytes(experiment: Experiment) -> int:
     """The most that a run takes while it trains and is measured."""
     architecture, dataset = experiment.architecture, experiment.dataset
-    largest_batch = max(
-        [experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")]
+    rows_at_once = min(
+        len(dataset.train), max(_largest_batch(experiment), sample_rows(architecture))
     )
-    rows_at_once = min(len(dataset.train), max(int(largest_batch), sample_rows(architecture)))
     data = len(dataset.raw.rows) * (dataset.columns + 2 * architecture.widths[0])
     gradients = 2 * architecture.parameter_count
     activations = 4 * rows_at_once * sum(architecture.widths)
@@ -61,11 +66,22 @@ def estimated_bytes(experiment: Experiment) -> int:
     return (data + gradients + activations) * experiment.dtype.itemsize + states
 
 
-def seeds_at_once(experiment: Experiment) -> int:
-    """How many seeds of a sweep to stack, within a quarter of the budget."""
+def seeds_at_once(experiment: Experiment, device: str = "cpu") -> int:
+    """How many seeds to stack. A CPU gains nothing from a stack whose step would hold up the queue."""
     rows = len(experiment.dataset.train)
-    activations = 4 * rows * sum(experiment.architecture.widths) * experiment.dtype.itemsize
-    return max(1, memory_budget() // 4 // (6 * state_bytes(experiment) + activations))
+    activations = 4 * min(rows, _largest_batch(experiment)) * sum(experiment.architecture.widths)
+    each = 6 * state_bytes(experiment) + activations * experiment.dtype.itemsize + 16 * rows
+    return max(1, (_STACK_BYTES if device == "cpu" else memory_budget() // 4) // each)
+
+
+def check_kept_seeds(experiment: Experiment, seeds: int) -> None:
+    """The gallery keeps every seed's weights."""
+    if seeds > (most := max(1, memory_budget() // 8 // state_bytes(experiment))):
+        raise InputError(
+            "There is memory for {most:,} seeds of this network. Use fewer, or a smaller network.",
+            keys=("seeds",),
+            most=most,
+        )
 
 
 def check_data_size(experiment: Experiment) -> None:

@@ -150,7 +150,11 @@ def link_keys(experiment: Experiment, view: View | None = None) -> dict[str, str
 
 def write_link(experiment: Experiment, view: View | None = None) -> str:
     """The query string, without its question mark."""
-    return urlencode(link_keys(experiment, view), safe=",:;/")
+    return query_of(link_keys(experiment, view))
+
+
+def query_of(keys: Mapping[str, str]) -> str:
+    return urlencode(keys, safe=",:;/")
 
 
 def published_stds(experiment: Experiment) -> tuple[float, ...]:

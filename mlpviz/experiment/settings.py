@@ -30,6 +30,7 @@ class Experiment(DataSettings):
     """Fields are link keys, and defaults are the first screen. `revise` makes valid ones.
 
     `weights` holds, for each layer and neuron, its weights and then its bias.
+    `optimizer_start` alone is in no link: the step at which a fork's optimizer began afresh.
     """
 
     hidden: tuple[int, ...] = (4, 4)
@@ -51,6 +52,7 @@ class Experiment(DataSettings):
     precision: str = "float32"
     seed: int = 0
     edits: tuple[Edit, ...] = ()
+    optimizer_start: int = 0
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -36,6 +36,16 @@ _FEATURES = {
 _SETS = {name: f"tf-{name}" for name in ("circle", "xor", "gauss", "spiral")}
 _SURFACES = {"reg-plane": "tf-plane", "reg-gauss": "tf-cones"}
 _ACTIVATIONS = {"relu": "relu", "tanh": "tanh", "sigmoid": "sigmoid", "linear": "identity"}
+# The control of ours that each of their `_hide` keys stands for.
+_HIDDEN_CONTROLS = {
+    "dataset": "data",
+    "noise": "noise",
+    "percTrainData": "train",
+    "numHiddenLayers": "hidden",
+    "activation": "act",
+    "learningRate": "lr",
+    "batchSize": "batch",
+}
 
 
 def their_keys(link: str) -> dict[str, str] | None:
@@ -64,7 +74,15 @@ def translated(keys: Mapping[str, str]) -> dict[str, str]:
     regression = read("problem", {"classification": "", "regression": "yes"})
     penalty = read("regularization", {"none": "", "L1": "l1", "L2": "l2"})
     zero, seed = theirs["initZero"] == "true", str(zlib.crc32(theirs["seed"].encode()) % 100_000)
+    hidden = {
+        ours for name, ours in _HIDDEN_CONTROLS.items() if theirs.get(f"{name}_hide") == "true"
+    }
+    hidden |= {"l1", "l2"} if theirs.get("regularizationRate_hide") == "true" else set()
+    shown = [name for name in (*_HIDDEN_CONTROLS.values(), "l1", "l2") if name not in hidden]
     return {
+        **(
+            {"controls": ",".join([*shown, "features", "seed", "edits", "views"])} if hidden else {}
+        ),
         "data": read("regDataset", _SURFACES) if regression else read("dataset", _SETS),
         "points": "1200" if regression else "500",
         "noise": read("noise", most=100),

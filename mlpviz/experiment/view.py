@@ -1,12 +1,13 @@
-"""The link keys that say where a run is opened and how it is shown, and the Gates page's own."""
+"""The link keys that say where a run is opened and how it is shown, and each page's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mlpviz.data.settings import Matrix
+from mlpviz.experiment import plans
 from mlpviz.experiment.keys import Key
-from mlpviz.experiment.limits import MOST_EPOCHS
-from mlpviz.experiment.values import choice, items, matrix, real, whole, write_matrix
+from mlpviz.experiment.limits import MOST_EPOCHS, MOST_SEEDS_SHOWN
+from mlpviz.experiment.values import choice, items, matrix, real, whole, write_list, write_matrix
 from mlpviz.text import LANGUAGES, InputError, Message, exact, quoted
 
 
@@ -74,6 +75,24 @@ def _read_gate_weights(text: str) -> Matrix:
     return rows
 
 
+# What a link may choose to show: settings by their keys, and then kinds of action.
+CONTROLS = (
+    *("data", "points", "noise", "train", "features", "hidden", "act", "init", "lr", "opt"),
+    *("batch", "loss", "l1", "l2", "dropout", "norm", "seed"),
+    *("edits", "drawing", "findings", "views", "examples"),
+)
+
+
+def _read_controls(text: str) -> tuple[str, ...] | None:
+    chosen = [choice(("all", "none", *CONTROLS))(name) for name in items(text)]
+    return None if "all" in chosen else tuple(name for name in CONTROLS if name in chosen)
+
+
+_SWITCH = Key(
+    lambda text: choice(("1", "0", "true", "false"))(text) in ("1", "true"), lambda on: str(int(on))
+)
+
+
 @dataclass(frozen=True)
 class View:
     epoch: int = 0
@@ -85,6 +104,28 @@ class View:
     gate: str = "and"
     gate_act: str = "step"
     gate_weights: Matrix = ((10, 10, -15), (10, 10, -5), (-10, -10, 15), (10, 10, -5))
+    walk: int = 1
+    compare: str = "variants"
+    variants: tuple[plans.Changes, ...] = ()
+    fork: int = 0
+    until: int = 100
+    at: int | None = None
+    seeds: int = 100
+    sweep: str = "lr"
+    values: tuple[str, ...] = ()
+    repeats: int = 20
+    success: plans.Success | None = None
+    ran: bool = False
+    lesson: str = ""
+    present: bool = False
+    controls: tuple[str, ...] | None = None
+
+    def shows(self, control: str) -> bool:
+        return self.controls is None or control in self.controls
+
+    def displayed_as(self, other: "View") -> "View":
+        """With the other's language and projector mode, unless it asks for its own."""
+        return replace(self, lang=self.lang or other.lang, present=self.present or other.present)
 
 
 VIEW_KEYS = {
@@ -97,4 +138,22 @@ VIEW_KEYS = {
     "gate": Key(choice((*GATES, "circuit"))),
     "gate_act": Key(choice(("step", "sigmoid"))),
     "gate_weights": Key(_read_gate_weights, write_matrix),
+    "walk": Key(whole(1, 1000)),
+    "compare": Key(choice(("variants", "seeds", "sweep"))),
+    "variants": Key(plans.read_variants, plans.write_variants),
+    "fork": Key(whole(0, MOST_EPOCHS)),
+    "until": Key(whole(1, MOST_EPOCHS)),
+    "at": Key(whole(0, MOST_EPOCHS)),
+    "seeds": Key(whole(1, MOST_SEEDS_SHOWN)),
+    "sweep": Key(choice(plans.SWEPT)),
+    "values": Key(plans.read_values, write_list),
+    "repeats": Key(whole(1, MOST_SEEDS_SHOWN)),
+    "success": Key(plans.read_success),
+    "ran": _SWITCH,
+    "lesson": Key(lambda text: text[:80]),
+    "present": _SWITCH,
+    "controls": Key(_read_controls, lambda names: write_list(names) or "none"),
 }
+DISPLAY_KEYS = ("lang", "present")
+# A change to one of these is another question for Compare, which then waits to be asked.
+QUESTION_KEYS = ("compare", "until", "seeds", "sweep", "values", "repeats")

@@ -25,6 +25,11 @@ class Points:
     targets: npt.NDArray[Any] | None
     in_train: npt.NDArray[np.bool_]
     class_names: Sequence[str] = ()
+    scale: float = 1
+
+    @property
+    def size(self) -> float:
+        return self.scale * (15 if len(self.xy) <= 12 else 7.5 if len(self.xy) <= 450 else 6)
 
 
 def value_range(values: npt.NDArray[Any]) -> tuple[float, float]:
@@ -45,13 +50,9 @@ def _marks(xy: Floats, name: str, marker: dict[str, Any], **more: Any) -> Trace:
     return common | {"x": xy[:, 0], "y": xy[:, 1], "name": name, "marker": marker} | more
 
 
-def point_size(count: int) -> float:
-    return 15 if count <= 12 else 7.5 if count <= 450 else 6
-
-
 def point_traces(points: Points, value_span: tuple[float, float] | None = None) -> list[Trace]:
     """Training points are filled and test points hollow; with values, circles and diamonds."""
-    size, traces = point_size(len(points.xy)), []
+    size, traces = points.size, []
     for part, rows in ((_("training"), points.in_train), (_("test"), ~points.in_train)):
         filled = rows is points.in_train
         if not points.class_names:
@@ -78,10 +79,10 @@ def point_traces(points: Points, value_span: tuple[float, float] | None = None) 
     return [trace for trace in traces if len(trace["x"])]
 
 
-def mistake_trace(xy: Floats, among: int) -> Trace:
+def mistake_trace(xy: Floats, point_size: float) -> Trace:
     marker = {
         "symbol": "circle-open",
-        "size": point_size(among) * 1.75,
+        "size": point_size * 1.75,
         "color": style.faded(style.RED, 0.8 if len(xy) < 80 else 0.4),
     }
     marks = _marks(xy, _("wrong"), marker | {"line": {"width": 1.1}}, hoverinfo="skip")

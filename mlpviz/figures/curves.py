@@ -33,6 +33,19 @@ def _epoch_axis(epochs: Floats) -> dict[str, object]:
     return style.axis(_("Epoch"), (0, _last_tick(epochs)))
 
 
+def epoch_mark(epoch: float) -> dict[str, object]:
+    dotted = {"color": style.GREY, "width": 1, "dash": "dot"}
+    return {
+        "type": "line",
+        "x0": epoch,
+        "x1": epoch,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": dotted,
+    }
+
+
 def loss_figure(
     epochs: Floats, train: Floats, test: Floats, edits: Sequence[tuple[float, str]] = ()
 ) -> Figure:
@@ -44,11 +57,7 @@ def loss_figure(
     if top > 100 and top > 20 * losses.min():
         powers = (math.floor(math.log10(losses.min())), math.ceil(math.log10(top)))
         y = style.axis(_("Loss (log)"), powers, type="log", nticks=4)
-    dotted = {"color": style.GREY, "width": 1, "dash": "dot"}
-    marks = [
-        {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": dotted}
-        for at in sorted({at for at, _text in edits})
-    ]
+    marks = [epoch_mark(at) for at in sorted({at for at, _text in edits})]
     labels = [
         style.note(
             text,

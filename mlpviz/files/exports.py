@@ -2,13 +2,15 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import safetensors.torch
 
+from mlpviz.analysis.luck import succeeded
 from mlpviz.analysis.predictions import in_training, predict
+from mlpviz.experiment.plans import Success
 from mlpviz.files.run_file import write_run_file
 from mlpviz.files.script import write_script
 from mlpviz.files.weights import model_tensors
@@ -16,6 +18,7 @@ from mlpviz.text import InputError, Message, quoted
 from mlpviz.training.examples import Scores
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
+from mlpviz.training.sweep import Outcome
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,16 @@ def _predictions(moment: Moment) -> Job[bytes]:
         for title, column in zip(titles, predicted.readings.T.numpy(), strict=True)
     }
     return _csv(list(columns), zip(*columns.values(), strict=True))
+
+
+def seeds_csv(outcomes: Mapping[str, Outcome], success: Success, setting: str = "") -> bytes:
+    """A row for each seed, and for each value if a `setting` was swept."""
+    rows = [
+        [value, seed, outcome.epochs[-1], *outcome.scores_of(seed), int(good)][not setting :]
+        for value, outcome in outcomes.items()
+        for seed, good in enumerate(succeeded(outcome, success))
+    ]
+    return _csv([setting, "seed", "epoch", *Scores._fields, "succeeded"][not setting :], rows)
 
 
 def _script(moment: Moment) -> Job[bytes]:

@@ -6,6 +6,7 @@ import plotly.io
 
 from mlpviz.analysis.diagnosis import diagnose
 from mlpviz.analysis.findings import KINDS
+from mlpviz.data.sources import SOURCES
 from mlpviz.experiment.link import write_link
 from mlpviz.experiment.view import View
 from mlpviz.network.sequential import modules_of
@@ -48,7 +49,7 @@ def write_report(moment: Moment) -> Job[str]:
     title = escape(
         _(
             "{data}, epoch {epoch:,}",
-            data=experiment.table.name if experiment.table else experiment.data,
+            data=experiment.table.name if experiment.table else SOURCES[experiment.data].label,
             epoch=epoch,
         )
     )
@@ -57,9 +58,10 @@ def write_report(moment: Moment) -> Job[str]:
         [[*map(short, moment.scores[:2]), *map(percent, moment.scores[2:])]],
         names=0,
     )
-    findings = [f"{KINDS[finding.kind]}. {finding.text}" for finding in diagnosis.findings] or [
-        _("No findings")
-    ]
+    findings = [
+        _("{kind}. {text}", kind=KINDS[finding.kind], text=finding.text)
+        for finding in diagnosis.findings
+    ] or [_("No findings")]
     modules = modules_of(moment.layers, experiment.dropout_module_at(moment.step))
     return f"""<!doctype html>
 <html lang="{language.get()}"><head><meta charset="utf-8"><title>mlpviz: {title}</title>

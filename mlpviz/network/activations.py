@@ -75,7 +75,7 @@ ACTIVATIONS = {
         Message("Identity"), lambda z: z, "nn.Identity()", "z", "1", suits="lecun_normal"
     ),
     "step": Activation(
-        Message("Step"),
+        Message("Step function"),
         _step,
         "Step()",
         r"[z > 0]",

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from torch import Tensor
-
 from mlpviz.network.parameters import Layer
 from mlpviz.text import Message
 
@@ -31,9 +29,5 @@ class Model:
         if len(last.bias) == 2 and len(layers[-1].bias) == 1:
             last = replace(last, weight=last.weight.diff(dim=0), bias=last.bias.diff())
         for layer, source in zip(layers, [*sources, last], strict=True):
-            for tensor, values in zip(_tensors(layer), _tensors(source), strict=True):
+            for tensor, values in zip(layer.tensors, source.tensors, strict=True):
                 tensor.copy_(values)
-
-
-def _tensors(layer: Layer) -> list[Tensor]:
-    return [layer.weight, layer.bias, *(layer.affine or ()), *(layer.running or ())]

@@ -61,6 +61,10 @@ class Layer:
     running: tuple[Tensor, Tensor] | None = None
     audible: Tensor | None = None
 
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [self.weight, self.bias, *(self.affine or ()), *(self.running or ())]
+
 
 def view_layers(architecture: Architecture, values: Tensor, buffers: Tensor) -> list[Layer]:
     """Layers that share memory with the flat `values` and `buffers`."""
@@ -134,6 +138,15 @@ def converted(
         )
         for layer in layers
     ]
+
+
+def typed_weights(layers: Sequence[Layer]) -> tuple[tuple[tuple[float, ...], ...], ...]:
+    """Each neuron's weights and then its bias, in the fewest digits that keep them."""
+    matrices = (torch.cat([layer.weight, layer.bias[:, None]], dim=1) for layer in layers)
+    return tuple(
+        tuple(tuple(float(str(number)) for number in neuron) for neuron in matrix.cpu().numpy())
+        for matrix in matrices
+    )
 
 
 def blank_state(architecture: Architecture, dtype: torch.dtype) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,6 @@
 """Messages, their translations, and how numbers are written."""
 
-from mlpviz.text.messages import LANGUAGES, InputError, Message, _, language, quoted
+from mlpviz.text.messages import LANGUAGES, InputError, Message, _, language, quoted, translated
 from mlpviz.text.numbers import exact, percent, short, subscript
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "quoted",
     "short",
     "subscript",
+    "translated",
 ]

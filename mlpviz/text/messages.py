@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
-LANGUAGES = {"en": "English"}
+LANGUAGES = {"en": "English", "zh": "简体中文"}
 CATALOGUES = Path(__file__).with_name("locale")
 
 # Visitors share a process, so the language belongs to the thread that draws a page.
@@ -26,9 +26,14 @@ def _translations(code: str) -> gettext.NullTranslations:
     return gettext.GNUTranslations(compiled)
 
 
+def translated(template: str) -> str:
+    """The template in the current language, its fields still to be filled in."""
+    return template and _translations(language.get()).gettext(template)
+
+
 def _(template: str, /, **values: object) -> str:
     """The template in the current language, with its `{fields}` filled in."""
-    return _translations(language.get()).gettext(template).format(**values)
+    return translated(template).format(**values)
 
 
 class Message:
@@ -40,10 +45,6 @@ class Message:
 
     def __str__(self) -> str:
         return _(self.template, **self.values)
-
-    def unfilled(self) -> str:
-        """The translated template, for the browser to fill in."""
-        return _translations(language.get()).gettext(self.template)
 
     def __repr__(self) -> str:
         return repr(str(self))

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from contextvars import copy_context
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -28,6 +29,60 @@ def finish(job: Job[T], on_progress: Callable[[float], None] | None = None) -> T
             return result
         if on_progress and progress is not None:
             on_progress(progress)
+
+
+def portion(job: Job[T], start: float, share: float) -> Job[T]:
+    """A job as part of a larger one, whose progress it moves from `start` on by `share`."""
+    try:
+        while True:
+            progress = next(job)
+            yield None if progress is None else start + share * progress
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
+class Effort(Generic[T]):
+    """A job that outlasts its tickets: whoever wants the result takes it further.
+
+    `start` is given a function with which the job can publish what it has so far, as `latest`.
+    """
+
+    def __init__(self, start: Callable[[Callable[[T], None]], Job[T]]) -> None:
+        self._published: list[T] = []
+        self._error: Exception | None = None
+        # The job holds the list, not the effort, so that an abandoned effort is freed at once.
+        self._job: Job[T] | None = start(partial(_replace_content, self._published))
+
+    @classmethod
+    def finished(cls, result: T) -> "Effort[T]":
+        def job() -> Job[T]:
+            yield None
+            return result
+
+        return cls(lambda _publish: job())
+
+    @property
+    def latest(self) -> T | None:
+        return self._published[0] if self._published else None
+
+    def join(self) -> Job[T]:
+        while self._job:
+            try:
+                progress = next(self._job)
+            except StopIteration as end:
+                self._published[:], self._job = [end.value], None
+            except Exception as error:  # raised again for everyone who joins
+                self._error, self._job = error, None
+            else:
+                yield progress
+        if self._error:
+            raise self._error
+        return self._published[0]
+
+
+def _replace_content(box: list[T], value: T) -> None:
+    box[:] = [value]
 
 
 class Ticket(Generic[T]):

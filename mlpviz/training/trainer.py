@@ -90,7 +90,8 @@ class Trainer:
         if bench.masks:
             self._draw_masks(bench.masks)
         self.step += 1
-        self._update(bench.gradient(), self._state[2:], self._settings["lr"], self.step)
+        updates = self.step - self._experiment.optimizer_start
+        self._update(bench.gradient(), self._state[2:], self._settings["lr"], updates)
         self._before_edits = None
         if self.step in self._edit_steps:
             self._take_up_settings()

@@ -17,6 +17,11 @@ from mlpviz.ui.visitor import Visitor
 
 # For each key, its label and its line of help.
 WORDING = {
+    "data": (Message("Data"), Message("The rows to learn from.")),
+    "features": (
+        Message("Inputs to the network"),
+        Message("Extra inputs, computed from a point's two coordinates."),
+    ),
     "points": (Message("Points"), Message("How many rows to generate.")),
     "inputs": (Message("Inputs"), Message("How many numbers each row has.")),
     "classes": (Message("Classes"), Message("How many classes the rows fall into.")),
@@ -74,11 +79,18 @@ WORDING = {
     ),
 }
 
+_ARGUMENTS = {
+    "GAIN": Message("Gain"),
+    "STD": Message("Std"),
+    "LOW": Message("Low"),
+    "HIGH": Message("high"),
+    "V": Message("Value"),
+}
 _RATES = ("0.0001", "0.0003", "0.001", "0.003", "0.01", "0.03", "0.1", "0.3", "1", "3", "10")
 CHOICES: dict[str, Mapping[str, object]] = {
     "header": {"auto": Message("Auto"), "yes": Message("Yes"), "no": Message("No")},
     "decimal": {"auto": Message("Auto"), "point": Message("Point"), "comma": Message("Comma")},
-    "task": {"classes": Message("Classes"), "regression": Message("Regression")},
+    "task": {"classes": Message("Classification"), "regression": Message("Regression")},
     "scale": {"none": Message("None"), "standard": Message("Standard")},
     "act": {name: ACTIVATIONS[name].label for name in HIDDEN_ACTIVATIONS},
     "norm": {name: norm.label for name, norm in NORMS.items()},
@@ -90,6 +102,20 @@ CHOICES: dict[str, Mapping[str, object]] = {
     "freeze": {"none": Message("Trained"), "biases": Message("Frozen")},
     "precision": {"float32": "float32", "float64": "float64"},
 }
+
+
+_ACTIONS = {
+    "edits": Message("Editing weights"),
+    "drawing": Message("Drawing points"),
+    "findings": Message("Fixes"),
+    "views": Message("Other views"),
+    "examples": Message("Examples"),
+}
+
+
+def control_label(name: str) -> str:
+    """Of a setting, or of a kind of action that a link may show."""
+    return str(_ACTIONS[name] if name in _ACTIONS else WORDING[name][0])
 
 
 def control(visitor: Visitor, key: str, place: str = "side", **more: Any) -> None:
@@ -137,7 +163,7 @@ def _initializer(key: str, name: str, text: str, commit: Callable[[str], None]) 
         widgets.select(label, name, options, kind, pick, help=help_text)
         if kind in offered and (arguments := offered[kind].arguments):
             widgets.field(
-                ":".join(arguments).capitalize(),
+                ":".join(str(_ARGUMENTS[name]) for name in arguments),
                 f"{name}-numbers",
                 numbers or "1",
                 lambda typed: commit(f"{kind}:{typed.strip()}"),

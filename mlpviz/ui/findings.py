@@ -47,7 +47,10 @@ def show_findings(visitor: Visitor, diagnosis: Diagnosis) -> None:
                 vertical_alignment="center",
                 key=f"finding-{finding.kind}",
             ):
-                st.markdown(f"**{KINDS[finding.kind]}.** {literal(finding.text)}", width="stretch")
+                text = _("**{kind}.** {text}", kind=KINDS[finding.kind], text=literal(finding.text))
+                st.markdown(text, width="stretch")
+                if not visitor.view.shows("findings"):
+                    continue
                 st.button(
                     literal(fix_for(finding, visitor.moment(), diagnosis).label),
                     key=f"fix-{finding.kind}",

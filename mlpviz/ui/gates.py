@@ -1,4 +1,4 @@
-"""The parts of the Gates page. Its weights are its own: it leaves the current run alone."""
+"""The Gates page. Its weights are its own: it leaves the current run alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,13 +12,22 @@ from mlpviz.experiment.link import Link
 from mlpviz.experiment.values import real, write_matrix
 from mlpviz.experiment.view import GATES, MOST_GATE_WEIGHT, View
 from mlpviz.text import _
-from mlpviz.ui import browser, site, widgets
+from mlpviz.ui import browser, visits, widgets
 from mlpviz.ui.shared import work
 from mlpviz.ui.visitor import Visitor
 from mlpviz.views.gates import GateView, view_gate
 
 
-def choose_gate(visitor: Visitor) -> None:
+def show(visitor: Visitor) -> None:
+    if visitor.view.shows("views"):
+        _choose_gate(visitor)
+    if visitor.view.gate == "circuit":
+        _show_circuit(visitor)
+    else:
+        _show_single_gate(visitor)
+
+
+def _choose_gate(visitor: Visitor) -> None:
     view = visitor.view
     names = {
         "and": "AND",
@@ -34,7 +43,7 @@ def choose_gate(visitor: Visitor) -> None:
         widgets.buttons(
             _("Activation"),
             "gate-act",
-            {"step": _("Step"), "sigmoid": _("Sigmoid")},
+            {"step": _("Step function"), "sigmoid": _("Sigmoid")},
             view.gate_act,
             partial(visitor.set, "gate_act"),
             help=_("A step gives 1 if the sum is above 0, else 0. A sigmoid does so smoothly."),
@@ -47,11 +56,8 @@ def choose_gate(visitor: Visitor) -> None:
             args=("gate_weights", write_matrix(View.gate_weights)),
         )
         if st.button(_("Open in Playground"), help=_("Make this network the current run.")):
-            site.open_link(
-                visitor,
-                Link(gates.gate_experiment(view), replace(view, epoch=0, step=0)),
-                "playground",
-            )
+            link = Link(gates.gate_experiment(view), replace(view, epoch=0, step=0))
+            visits.open_link(link, "playground")
 
 
 def _viewed(visitor: Visitor) -> GateView:
@@ -64,7 +70,7 @@ def _truth_table(gate: GateView) -> None:
         st.markdown(_("**{right} of 4** rows are right.", right=gate.right))
 
 
-def show_single_gate(visitor: Visitor) -> None:
+def _show_single_gate(visitor: Visitor) -> None:
     view, gate = visitor.view, _viewed(visitor)
     neuron = _neuron(visitor)
     if view.gate == "xor":
@@ -131,7 +137,7 @@ def _drag(visitor: Visitor, ends: Any) -> None:
                 _set_neuron(visitor, gates.neuron_through((x0, y0), (x1, y1), _neuron(visitor)))
 
 
-def show_circuit(visitor: Visitor) -> None:
+def _show_circuit(visitor: Visitor) -> None:
     gate = _viewed(visitor)
     st.markdown(
         _(

@@ -3,9 +3,9 @@
 import gc
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import streamlit as st
@@ -14,7 +14,7 @@ import torch
 from mlpviz.experiment.settings import Experiment
 from mlpviz.text import _, percent
 from mlpviz.training.devices import THREADS
-from mlpviz.training.jobs import FairQueue, Job
+from mlpviz.training.jobs import Effort, FairQueue, Job
 from mlpviz.training.run import Run
 
 T = TypeVar("T")
@@ -24,16 +24,26 @@ _QUIET_SECONDS = 0.6  # work that ends within this shows no progress bar
 torch.set_num_threads(THREADS)
 QUEUE = FairQueue()
 _runs: WeakValueDictionary[tuple[Experiment, str], Run] = WeakValueDictionary()
-_runs_lock = threading.Lock()
+_efforts: WeakValueDictionary[Hashable, Effort[Any]] = WeakValueDictionary()
+_lock = threading.Lock()
 
 
 def shared_run(experiment: Experiment, device: str, parent: Run | None = None) -> Run:
     """The same run for everyone on this experiment, for as long as one of them holds it."""
-    with _runs_lock:
+    with _lock:
         run = _runs.get((experiment, device))
         if run is None:
             run = _runs[experiment, device] = Run(experiment, device, parent)
         return run
+
+
+def shared_effort(key: Hashable, start: Callable[[Callable[[T], None]], Job[T]]) -> Effort[T]:
+    """The same work for everyone who asks with this key, for as long as one of them holds it."""
+    with _lock:
+        effort = _efforts.get(key)
+        if effort is None:
+            effort = _efforts[key] = Effort(start)
+        return effort
 
 
 @cache

@@ -9,10 +9,11 @@ from mlpviz.data.encoding import FEATURES
 from mlpviz.data.sources import SOURCES
 from mlpviz.experiment import layering
 from mlpviz.experiment.link import split_query
+from mlpviz.experiment.revise import unused_keys
 from mlpviz.text import _, short
 from mlpviz.training.devices import present_devices, time_forward
 from mlpviz.ui import widgets
-from mlpviz.ui.controls import control, control_for
+from mlpviz.ui.controls import WORDING, control, control_for
 from mlpviz.ui.thumbnails import PICTURED, thumbnail
 from mlpviz.ui.visitor import Visitor
 
@@ -22,14 +23,35 @@ _NOT_IN_PAIRS = ("rows", "targets", "table", "header", "decimal", "target", "col
 
 def show(visitor: Visitor) -> None:
     with st.sidebar, st.container(gap="xsmall"):
-        _data(visitor)
-        _widths(visitor)
-        for key in ("act", "init", "lr"):
+        controls(visitor)
+
+
+def controls(visitor: Visitor) -> None:
+    if visitor.view.controls is not None:
+        chosen_controls(visitor)
+        st.button(
+            _("Show all controls"), type="tertiary", on_click=visitor.set, args=("controls", "all")
+        )
+        return
+    _data(visitor)
+    _widths(visitor)
+    for key in ("act", "init", "lr"):
+        control(visitor, key)
+    _drawer(_("More about the data"), "data", partial(_data_options, visitor))
+    _drawer(_("Each layer"), "layers", partial(_each_layer, visitor))
+    _drawer(_("Training"), "training", partial(_training, visitor))
+    _drawer(_("Device"), "device", partial(_device, visitor))
+
+
+def chosen_controls(visitor: Visitor) -> None:
+    """Those that the link shows, as far as this data has them."""
+    special = {"data": _data, "hidden": _widths, "features": _features}
+    unused = unused_keys(visitor.experiment, {})
+    for key in visitor.view.controls or ():
+        if key in special:
+            special[key](visitor)
+        elif key in WORDING and key not in unused:
             control(visitor, key)
-        _drawer(_("More about the data"), "data", partial(_data_options, visitor))
-        _drawer(_("Each layer"), "layers", partial(_each_layer, visitor))
-        _drawer(_("Training"), "training", partial(_training, visitor))
-        _drawer(_("Device"), "device", partial(_device, visitor))
 
 
 def _drawer(label: str, key: str, content: Callable[[], None]) -> None:
@@ -55,16 +77,16 @@ def _data(visitor: Visitor) -> None:
 
     labels = {name: str(source.label) for name, source in SOURCES.items()}
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom", wrap=False):
-        widgets.select(
-            _("Data"), "data", labels, current, choose, help=_("The rows to learn from.")
-        )
-        st.button(
-            _("Recipe"),
-            help=_("Use a network and training settings that fit this data quickly."),
-            disabled=not SOURCES[current].recipe,
-            on_click=visitor.change,
-            args=(split_query(f"{SOURCES[current].recipe}&out=auto&l1=0&l2=0&dropout=0"),),
-        )
+        label, help_text = map(str, WORDING["data"])
+        widgets.select(label, "data", labels, current, choose, help=help_text)
+        if visitor.view.controls is None:  # a recipe changes settings that a link may have hidden
+            st.button(
+                _("Recipe"),
+                help=_("Use a network and training settings that fit this data quickly."),
+                disabled=not SOURCES[current].recipe,
+                on_click=visitor.change,
+                args=(split_query(f"{SOURCES[current].recipe}&out=auto&l1=0&l2=0&dropout=0"),),
+            )
     pictured = current if current in PICTURED else None
     st.pills(
         _("Data, by picture"),
@@ -103,21 +125,27 @@ def _data_options(visitor: Visitor) -> None:
         if key in uses:
             control(visitor, key)
     _pairs(visitor, [*(key for key in uses if key not in _NOT_IN_PAIRS), "scale"])
-    if experiment.dataset.columns == 2:
-        names = [widgets.literal(name) for name in experiment.dataset.raw.column_names]
-        chosen = list(experiment.features)
-        st.pills(
-            _("Inputs to the network"),
-            list(FEATURES),
-            selection_mode="multi",
-            default=chosen,
-            format_func=lambda name: FEATURES[name].label.format(*names),
-            help=_("Extra inputs, computed from a point's two coordinates."),
-            wrap=True,
-            **widgets.bound("features", chosen, lambda new: visitor.set("features", ",".join(new))),
-        )
+    _features(visitor)
     if experiment.add or experiment.remove:
         st.button(_("Undo all drawing"), on_click=visitor.change, args=({"add": "", "remove": ""},))
+
+
+def _features(visitor: Visitor) -> None:
+    experiment = visitor.experiment
+    if experiment.dataset.columns != 2:
+        return
+    names = [widgets.literal(name) for name in experiment.dataset.raw.column_names]
+    chosen, (label, help_text) = list(experiment.features), map(str, WORDING["features"])
+    st.pills(
+        label,
+        list(FEATURES),
+        selection_mode="multi",
+        default=chosen,
+        format_func=lambda name: FEATURES[name].label.format(*names),
+        help=help_text,
+        wrap=True,
+        **widgets.bound("features", chosen, lambda new: visitor.set("features", ",".join(new))),
+    )
 
 
 def _each_layer(visitor: Visitor) -> None:

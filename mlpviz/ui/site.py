@@ -7,9 +7,9 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from mlpviz.experiment.link import Link
-from mlpviz.text import InputError, Message, language
-from mlpviz.ui import browser, shared, uploads, widgets
+from mlpviz.experiment.link import split_query
+from mlpviz.text import LANGUAGES, InputError, Message, language
+from mlpviz.ui import browser, shared, uploads, visits, widgets
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
 
@@ -24,69 +24,67 @@ SCREENS = {
     "gates": Screen(Message("Gates"), shows_current_run=False),
     "arithmetic": Screen(Message("Step by step")),
     "layers": Screen(Message("Inside the network")),
+    "compare": Screen(Message("Compare")),
     "data": Screen(Message("Data")),
+    "lessons": Screen(Message("Lessons"), shows_current_run=False),
 }
 
 _entered: ContextVar[Visitor] = ContextVar("entered")
-
-
-def _page_file(name: str) -> str:
-    return f"pages/{name}.py"
 
 
 def _navigation() -> Page:
     # No icons: Streamlit would fetch one from Google for the browser's tab.
     pages = [
         st.Page(
-            _page_file(name), title=str(screen.title), url_path=name, default=name == "playground"
+            visits.page_file(name),
+            title=str(screen.title),
+            url_path=name,
+            default=name == "playground",
         )
         for name, screen in SCREENS.items()
     ]
     return st.navigation(pages, position="top")
 
 
-def _name(page: Page) -> str:
-    return page.url_path or "playground"
-
-
-def shows_current_run(page: Page) -> bool:
-    return SCREENS[_name(page)].shows_current_run
+def _browser_language() -> str:
+    code = (st.context.locale or "").partition("-")[0].lower()
+    return code if code in LANGUAGES else "en"
 
 
 def enter() -> tuple[Visitor, Page]:
-    if "visitor" not in st.session_state:
-        keys = {key.strip().lower(): text for key, text in st.query_params.items()}
-        st.session_state["visitor"] = uploads.new_visitor(keys)
-    visitor: Visitor = st.session_state["visitor"]
-    st.session_state["language"] = visitor.view.lang or "en"
+    arriving, visitor = "visitor" not in st.session_state, visits.current()
+    st.session_state["language"] = visitor.view.lang or _browser_language()
     language.set(st.session_state["language"])
-    _entered.set(visitor)
     page = _navigation()
+    name = page.url_path or "playground"
+    if arriving and visitor.view.lesson and name != "lessons":
+        st.switch_page(visits.page_file("lessons"), query_params=visits.address(visitor))
+    _entered.set(visitor := visits.visitor_for(name))
     st.set_page_config(f"{page.title} · mlpviz", str(browser.WEB / "icon.svg"), "wide", 272)
     st.logo(str(browser.WEB / "logo.svg"), size="large")
-    if visitor.page != _name(page):
-        visitor.page, visitor.playing, visitor.pending = _name(page), False, {}
+    if visitor.page != name:
+        visitor.page, visitor.playing, visitor.pending = name, False, {}
         st.session_state.pop("stage", None)
         st.session_state.pop("draft", None)
     return visitor, page
 
 
-def _return_to(visitor: Visitor, query: str) -> None:
+def _return_to(query: object) -> None:
     """The browser's Back and Forward buttons."""
-    if query.strip("?"):
-        uploads.take_link(visitor, query)
-
-
-def open_link(visitor: Visitor, link: Link, page: str) -> None:
-    visitor.open(link)
-    st.switch_page(_page_file(page), query_params=visitor.link_keys())
+    with visits.current().refusing():
+        if "lesson" in (keys := split_query(str(query))):
+            visits.begin_lesson(keys)
+        elif keys:
+            visits.close_lesson()
+            uploads.open_keys(visits.current(), keys)
 
 
 def run(page: Page, visitor: Visitor) -> None:
     with st.container(gap=None):  # always there, so that a message does not remount the page
         with st.container(key="unseen"):
             browser.prepare_page()
-            browser.mount("history", "history", None, lambda query: _return_to(visitor, str(query)))
+            frame = {"language": language.get(), "present": visitor.view.present}
+            browser.mount("frame", "frame", frame, _return_to)
         for error in visitor.errors:
             st.error(literal(error), icon=":material/error:")
         for note in visitor.notes:
@@ -115,7 +113,7 @@ def page_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
 
 
 def _write_address(visitor: Visitor) -> None:
-    keys = visitor.link_keys()
+    keys = visits.address(visitor)
     if keys != st.query_params.to_dict() or keys != st.session_state.get("address"):
         st.query_params.from_dict(keys)
         st.session_state["address"] = keys

@@ -1,60 +1,67 @@
-"""The row above every page: examples, and sharing."""
+"""The row above every page: examples, sharing, the language, and projector mode."""
 
 import streamlit as st
 
-from mlpviz.experiment.link import read_link, write_link
+from mlpviz.experiment.link import read_link
 from mlpviz.experiment.presets import FOUR_SYSTEMS, PRESETS
-from mlpviz.text import _
-from mlpviz.ui import export, site
+from mlpviz.text import LANGUAGES, _, language
+from mlpviz.ui import export, share, sidebar, site, visits
 from mlpviz.ui.visitor import Visitor
-
-_LONGEST_SAFE_LINK = 4000  # escaping can double it, and proxies commonly stop at 8,000
 
 
 def show(visitor: Visitor) -> None:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="toolbar"):
-        for name in FOUR_SYSTEMS:
-            preset = PRESETS[name]
-            if st.button(str(preset.label), help=str(preset.about), size="small"):
-                _open_preset(visitor, name)
-        others = {
-            name: str(preset.label) for name, preset in PRESETS.items() if name not in FOUR_SYSTEMS
-        }
-        if chosen := st.menu_button(
-            _("More examples"), list(others), format_func=others.__getitem__, size="small"
-        ):
-            _open_preset(visitor, chosen)
+        if visitor.view.present:
+            _for_projector(visitor)
+            return
+        if visitor.view.shows("examples") and visitor.page != "lessons":
+            _examples()
         st.space("stretch")
-        _share(visitor)
+        share.show(visitor)
         export.show(visitor)
+        st.button(
+            _("Projector"),
+            icon=":material/present_to_all:",
+            size="small",
+            help=_("Large type and no menus, for a room."),
+            on_click=visitor.set,
+            args=("present", "1"),
+        )
+        for code, name in LANGUAGES.items():
+            if code != language.get():
+                st.button(name, size="small", on_click=visitor.set, args=("lang", code))
 
 
-def _open_preset(visitor: Visitor, name: str) -> None:
-    site.open_link(visitor, read_link(PRESETS[name].link), PRESETS[name].page)
+def _examples() -> None:
+    for name in FOUR_SYSTEMS:
+        preset = PRESETS[name]
+        if st.button(str(preset.label), help=str(preset.about), size="small"):
+            _open_preset(name)
+    others = {
+        name: str(preset.label) for name, preset in PRESETS.items() if name not in FOUR_SYSTEMS
+    }
+    if chosen := st.menu_button(
+        _("More examples"), list(others), format_func=others.__getitem__, size="small"
+    ):
+        _open_preset(chosen)
 
 
-def _share(visitor: Visitor) -> None:
-    popover = st.popover(
-        _("Share"), icon=":material/link:", size="small", on_change="rerun", key="share"
-    )
-    if popover.open:
-        with popover:
-            st.caption(
-                _("This link opens the same experiment at the same epoch, with the same numbers.")
-            )
-            link = f"{st.context.url}?{write_link(visitor.experiment, visitor.current_view())}"
-            if len(link) > _LONGEST_SAFE_LINK:
-                st.warning(_("This link is too long for many servers. Export a run file instead."))
-            if visitor.experiment.table or visitor.experiment.model:
-                st.info(
-                    _(
-                        "The link does not hold your file: whoever opens it needs that too. A run file holds both."
-                    )
-                )
-            st.code(
-                link,
-                language=None,
-                wrap_lines=True,
-                width=440,
-                height=min(200, 60 + len(link) // 2),
-            )
+def _open_preset(name: str) -> None:
+    visits.open_link(read_link(PRESETS[name].link), PRESETS[name].page)
+
+
+def _for_projector(visitor: Visitor) -> None:
+    """All that is left of the navigation and the sidebar."""
+    titles = {name: str(screen.title) for name, screen in site.SCREENS.items()}
+    if chosen := st.menu_button(
+        titles[visitor.page], list(titles), format_func=titles.__getitem__, size="small"
+    ):
+        st.switch_page(visits.page_file(chosen), query_params=visits.address(visitor))
+    if site.SCREENS[visitor.page].shows_current_run:
+        popover = st.popover(_("Settings"), size="small", on_change="rerun", key="settings")
+        if popover.open:
+            with popover, st.container(gap="xsmall", width=250):
+                sidebar.controls(visitor)
+    st.space("stretch")
+    share.show(visitor)
+    st.button(_("Leave projector"), size="small", on_click=visitor.set, args=("present", "0"))

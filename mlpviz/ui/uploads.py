@@ -64,10 +64,10 @@ def _wait_for_files(visitor: Visitor, link: Link, keys: dict[str, str]) -> None:
 
 def take_link(visitor: Visitor, text: str) -> None:
     with visitor.refusing():
-        _open_keys(visitor, split_query(text))
+        open_keys(visitor, split_query(text))
 
 
-def _open_keys(visitor: Visitor, keys: dict[str, str]) -> None:
+def open_keys(visitor: Visitor, keys: dict[str, str]) -> None:
     visitor.open(link := read_keys(keys, visitor.uploads))
     _wait_for_files(visitor, link, keys)
 
@@ -83,7 +83,7 @@ def take_table(visitor: Visitor, name: str, content: bytes) -> None:
         table = Table(name, content, allowance())
         if visitor.waiting.get("table") == table.checksum:
             visitor.uploads = visitor.uploads._replace(table=table)
-            _open_keys(visitor, visitor.waiting)
+            open_keys(visitor, visitor.waiting)
         else:
             read_table(visitor, Draft(table, {"data": "table", "table": table.checksum}))
 
@@ -101,7 +101,7 @@ def take_model(visitor: Visitor, name: str, content: bytes) -> None:
         model = read_model(name, content)
         visitor.uploads = uploads = visitor.uploads._replace(model=model)
         if visitor.waiting.get("model") == model.checksum:
-            _open_keys(visitor, visitor.waiting)
+            open_keys(visitor, visitor.waiting)
             return
         changes = {"model": model.checksum}
         try:

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple, TypeVar
 from mlpviz.analysis.diagnosis import Diagnosis, diagnose
 from mlpviz.experiment.edits import LIVE_SETTINGS, Edit
 from mlpviz.experiment.keys import KEYS, read_key
-from mlpviz.experiment.link import Link, link_keys
+from mlpviz.experiment.link import Link
 from mlpviz.experiment.revise import edited, revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.uploads import NO_UPLOADS
-from mlpviz.experiment.view import VIEW_KEYS, View
+from mlpviz.experiment.view import QUESTION_KEYS, VIEW_KEYS, View
 from mlpviz.text import InputError, _, exact
 from mlpviz.training.devices import choose_device
-from mlpviz.training.jobs import Job
+from mlpviz.training.jobs import Effort, Job
 from mlpviz.training.run import Moment, Run, Saved
-from mlpviz.ui.shared import shared_run, work
+from mlpviz.ui.shared import shared_effort, shared_run, work
 
 T = TypeVar("T")
 _UNDO_STEPS = 50
@@ -50,6 +50,8 @@ class Visitor:
         self.pending: dict[str, float] = {}
         self.step = self.reached = link.step
         self.cue = ""
+        self.opened_cue = ""  # of the last link opened, which halts play
+        self.study: tuple[Hashable, Effort[Any]] | None = None  # Compare's, kept across runs
         self.uploads = NO_UPLOADS
         self.waiting: dict[str, str] = {}  # the keys of a link whose file has not come yet
         self.errors = list(link.errors)
@@ -74,12 +76,11 @@ class Visitor:
             self._undo.append(
                 Place(replace(self.experiment), self.step, self.reached, self.run.saved)
             )
-        if place.saved:  # a file's state is this visitor's alone
+        if place.saved:
             self.run = Run(place.experiment, device, saved=place.saved)
-        elif self.run.saved and (place.experiment, device) != (self.experiment, self.run.device):
-            self.run = Run(place.experiment, device, parent=self.run)
-        elif not self.run.saved:
-            self.run = shared_run(place.experiment, device, parent=self.run)
+        elif (place.experiment, device) != (self.experiment, self.run.device):
+            # A saved state is this visitor's alone, and so is any run that may inherit it.
+            self.run = (Run if self.run.saved else shared_run)(place.experiment, device, self.run)
         self.step, self.reached = place.step, max(place.step, place.reached)
         self.cue = secrets.token_hex(4)
         self.errors, self.notes, self.pending, self._remembered = [], [], {}, {}
@@ -96,7 +97,7 @@ class Visitor:
     def open(self, link: Link, saved: Saved | None = None) -> None:
         with self.refusing():
             self.apply(Place(link.experiment, link.step, saved=saved))
-            self.view = replace(link.view, lang=link.view.lang or self.view.lang)
+            self.view, self.opened_cue = link.view.displayed_as(self.view), self.cue
             self.errors, self.notes = list(link.errors), list(link.notes)
 
     def change(self, changes: Mapping[str, str]) -> None:
@@ -114,6 +115,7 @@ class Visitor:
         with self.refusing():
             if key in VIEW_KEYS:
                 self.view = replace(self.view, **{key: read_key(key, text, VIEW_KEYS)})
+                self.view = replace(self.view, ran=self.view.ran and key not in QUESTION_KEYS)
                 self.errors = []
             elif key not in LIVE_SETTINGS:
                 self.change({key: text})
@@ -182,9 +184,11 @@ class Visitor:
         return result
 
     def measured(self, name: str, job: Callable[[Moment], Job[T]], *options: Hashable) -> T:
-        """A measurement of the current moment."""
+        """A measurement of the current moment, made once for all who look at that moment."""
         moment = self.moment()
-        return self.remember(name, lambda: work(job(moment)), moment.step, self.view.lang, options)
+        key = (moment.run, moment.step, name, options)
+        effort = self.remember(name, lambda: shared_effort(key, lambda _publish: job(moment)), key)
+        return work(effort.join()) if effort.latest is None else effort.latest
 
     def diagnosis(self) -> Diagnosis:
         return self.measured("diagnosis", diagnose)
@@ -192,6 +196,3 @@ class Visitor:
     def current_view(self) -> View:
         epoch, steps, _rows = self.experiment.calendar.position(self.step)
         return replace(self.view, epoch=epoch, step=steps)
-
-    def link_keys(self) -> dict[str, str]:
-        return self.waiting or link_keys(self.experiment, self.current_view())

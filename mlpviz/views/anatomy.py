@@ -103,7 +103,7 @@ def activation_heatmap(layer: LayerReport, rows: int) -> Figure:
         _part(_("Neuron"), corner.shape[1], layer.outputs),
         _part(_("Row"), len(corner), rows),
     )
-    return layers.matrix_figure(corner, (*titles, _("Activation")))
+    return layers.matrix_figure(corner, (*titles, _("Activation value")))
 
 
 def weight_heatmap(weight: torch.Tensor) -> Figure:

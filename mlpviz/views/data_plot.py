@@ -1,6 +1,7 @@
 """The main plot of a run: a decision boundary, a surface, a fitted curve or a projection."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ from mlpviz.figures import boundary, style
 from mlpviz.figures.boundary import Points
 from mlpviz.figures.style import Figure, Trace, plain
 from mlpviz.network.forward import Signal
+from mlpviz.network.parameters import Layer
 from mlpviz.text import _, percent
 from mlpviz.training.examples import examples_of, fixed_sample
 from mlpviz.training.jobs import Job
@@ -36,10 +38,13 @@ def plot_kind(experiment: Experiment) -> str:
 
 
 class DataPlot:
-    """The `backdrop` never changes in a run. `live` gives the traces that lie under it."""
+    """The `backdrop` never changes in a run. `live` gives the traces that lie under it.
 
-    def __init__(self, experiment: Experiment, device: str = "cpu") -> None:
-        self.experiment, self.device = experiment, device
+    `marks` scales the points, for a plot that is drawn small.
+    """
+
+    def __init__(self, experiment: Experiment, device: str = "cpu", marks: float = 1) -> None:
+        self.experiment, self.device, self._marks = experiment, device, marks
         self.kind = plot_kind(experiment)
         dataset = experiment.dataset
         self.rows = fixed_sample(len(dataset.raw.rows), MOST_POINTS)
@@ -107,7 +112,8 @@ class DataPlot:
         return boundary.value_range(self.targets)
 
     def points_at(self, xy: plane.Floats) -> Points:
-        return Points(xy, self.targets, self.in_train, self.experiment.dataset.raw.class_names)
+        names = self.experiment.dataset.raw.class_names
+        return Points(xy, self.targets, self.in_train, names, self._marks)
 
     @cached_property
     def backdrop(self) -> Figure:
@@ -132,27 +138,34 @@ class DataPlot:
         finest, budget = (128, 2e8) if sharp else (64, 5e7)
         return max(32 if sharp else 20, min(finest, math.isqrt(int(budget / cost))))
 
-    def live(self, moment: Moment, *, hard: bool = False, sharp: bool = True) -> Job[list[Trace]]:
-        experiment, traces = self.experiment, []
+    def answers(
+        self, layers: Sequence[Layer], *, hard: bool = False, sharp: bool = True, side: int = 0
+    ) -> Job[list[Trace]]:
+        """The output over the plane, in at most `side` cells each way, or along the line."""
+        experiment = self.experiment
         if self.kind == "plane":
-            side = self._side(sharp)
-            output = yield from plane.outputs_for(moment.layers, self.grid(side))
+            side = min(self._side(sharp), side or 1000)
+            output = yield from plane.outputs_for(layers, self.grid(side))
             field = plane.field_of(experiment, output, side)
             span = self.value_span or boundary.value_range(field.values)
             classes = experiment.dataset.classes
-            traces = boundary.field_traces(
+            return boundary.field_traces(
                 field, classes, span, hard=hard, sharp=sharp, name=self.output_name
             )
-        elif self.kind == "line":
-            inputs = self.grid(_CURVE_POINTS)
-            output = yield from plane.outputs_for(moment.layers, inputs)
-            x = to_numpy(plane.grid_rows(experiment.dataset.bounds, _CURVE_POINTS)[:, 0].float())
-            y = to_numpy(plane.readings(experiment, output)[:, 0])
-            traces = boundary.fitted_traces(
-                x, y, plane.pieces_of(experiment, moment.layers, inputs)
-            )
+        if self.kind != "line":
+            return []
+        inputs = self.grid(_CURVE_POINTS)
+        output = yield from plane.outputs_for(layers, inputs)
+        x = to_numpy(plane.grid_rows(experiment.dataset.bounds, _CURVE_POINTS)[:, 0].float())
+        y = to_numpy(plane.readings(experiment, output)[:, 0])
+        return boundary.fitted_traces(x, y, plane.pieces_of(experiment, layers, inputs))
+
+    def live(
+        self, layers: Sequence[Layer], *, hard: bool = False, sharp: bool = True, side: int = 0
+    ) -> Job[list[Trace]]:
+        traces = yield from self.answers(layers, hard=hard, sharp=sharp, side=side)
         if self.kind == "fit" or self.examples.labels is not None:
-            output = yield from plane.outputs_for(moment.layers, self.examples.inputs)
+            output = yield from plane.outputs_for(layers, self.examples.inputs)
             traces += self._verdicts(output)
         return traces
 
@@ -161,11 +174,11 @@ class DataPlot:
             wrong = (
                 (self.experiment.objective.predict(output) != self.examples.labels).cpu().numpy()
             )
-            return [boundary.mistake_trace(self.xy[wrong], len(self.xy))]
+            return [boundary.mistake_trace(self.xy[wrong], self.points_at(self.xy).size)]
         predicted = to_numpy(plane.readings(self.experiment, output)[:, 0])
         traces = boundary.point_traces(self.points_at(np.stack([self.xy[:, 0], predicted], axis=1)))
         return [style.painted(trace, f"points{index}") for index, trace in enumerate(traces)]
 
     def figure(self, moment: Moment, *, hard: bool = False) -> Job[Figure]:
-        traces = yield from self.live(moment, hard=hard)
+        traces = yield from self.live(moment.layers, hard=hard)
         return self.backdrop | {"data": traces + self.backdrop["data"]}

@@ -54,7 +54,7 @@ class Camera:
             "time": run.experiment.calendar.epochs(moment.step),
             "sharp": sharp,
             "scores": [*map(short, moment.scores[:2]), *map(percent, moment.scores[2:])],
-            "plot": (yield from self.plot.live(moment, hard=options.hard, sharp=sharp)),
+            "plot": (yield from self.plot.live(moment.layers, hard=options.hard, sharp=sharp)),
         }
         passed = yield from trace(moment.layers, run.experiment.objective, run.sample)
         if panel == "network":

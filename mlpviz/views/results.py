@@ -31,7 +31,7 @@ def worst_rows(moment: Moment, predicted: Predictions) -> Table:
     dataset, trained = moment.experiment.dataset, in_training(moment)
     raw = dataset.raw
     assert predicted.losses is not None and raw.targets is not None
-    heading = [_("Row"), _("Set"), _("True"), _("Predicted"), _("Loss")]
+    heading = [_("Row"), _("Split"), _("True"), _("Predicted"), _("Loss")]
     return heading + [name[:16] for name in raw.column_names[:_INPUTS_SHOWN]], [
         [
             f"{dataset.row_numbers[row].item():,}",

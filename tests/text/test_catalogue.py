@@ -6,13 +6,17 @@ from string import Formatter
 import pytest
 from babel.messages import pofile
 
+from mlpviz.lessons.files import CONTENT, read_lesson
+
 ROOT = Path(__file__).parents[2]
 
 
 def templates():
-    """Every message in the source. Some stand in f-strings, which pybabel can miss."""
+    """Every message in the source and the lessons. Some stand in f-strings, which pybabel can miss."""
     paths = [*ROOT.glob("mlpviz/**/*.py"), *ROOT.glob("pages/**/*.py"), ROOT / "app.py"]
     found = set()
+    for lesson in map(read_lesson, CONTENT.glob("*.toml")):
+        found |= {lesson.title, lesson.about, *(t for step in lesson.steps for t in step.texts)}
     for path in paths:
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             match node:

@@ -24,7 +24,7 @@ def swept(capsys, link, seeds, epochs):
     ],
 )
 def test_seed_k_is_the_run_with_seed_k(link, capsys, monkeypatch):
-    monkeypatch.setattr(limits, "seeds_at_once", lambda _: 3)
+    monkeypatch.setattr(limits, "seeds_at_once", lambda *_: 3)
     for seed, run in enumerate(swept(capsys, link, 4, 3)):
         assert run == pytest.approx(
             {"seed": seed, **moment(f"{link}&seed={seed}", 3).scores._asdict()}, abs=1e-4

@@ -38,15 +38,15 @@ def test_a_setting_changed_in_play_applies_at_the_step_on_screen():
     visitor.set("lr", "0.5")
     assert not visitor.experiment.edits
     assert ask(playing=True, at=72)["scene"]["step"] == 72
-    assert visitor.link_keys()["edits"] == "72:lr:0.5"
+    assert visitor.setting("edits") == "72:lr:0.5"
 
 
 def test_an_edit_after_a_rewind_drops_later_ones_and_undo_returns_them():
     visitor, ask = connected("edits=100:lr:0.5&epoch=10")
     ask(at=48, commands=[{"id": 1, "kind": "bias", "layer": 0, "neuron": 0, "value": "2"}])
-    assert visitor.link_keys()["edits"] == "48:b.1.1:2"
+    assert visitor.setting("edits") == "48:b.1.1:2"
     visitor.undo()
-    assert visitor.link_keys()["edits"] == "100:lr:0.5"
+    assert visitor.setting("edits") == "100:lr:0.5"
 
 
 @pytest.mark.parametrize(

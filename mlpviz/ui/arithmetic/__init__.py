@@ -1,7 +1,19 @@
-"""The parts of the page "Step by step"."""
+"""The page "Step by step"."""
+
+import streamlit as st
 
 from mlpviz.ui.arithmetic.desk import choose_place
 from mlpviz.ui.arithmetic.seeds import show_seeds
 from mlpviz.ui.arithmetic.working import show_diagram, show_working
+from mlpviz.ui.visitor import Visitor
 
-__all__ = ["choose_place", "show_diagram", "show_seeds", "show_working"]
+
+def show(visitor: Visitor) -> None:
+    desk = choose_place(visitor)
+    diagram, working = st.columns([2, 3], gap="medium")
+    with diagram:
+        show_diagram(desk)
+    with working:
+        show_working(desk)
+    if visitor.view.shows("views"):
+        show_seeds(desk)

@@ -82,7 +82,9 @@ def choose_place(visitor: Visitor) -> Desk:
     if not (rows := len(experiment.dataset.raw.rows)):
         raise InputError("There are no rows yet. Add some on Playground, or choose other data.")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        stop = _choose_stop(stops(len(moment.layers), experiment.dataset.targets is not None))
+        stop = _choose_stop(
+            visitor, stops(len(moment.layers), experiment.dataset.targets is not None)
+        )
         row = (
             widgets.count(
                 _("Row"),
@@ -111,12 +113,14 @@ def choose_place(visitor: Visitor) -> Desk:
     return Desk(visitor, typed, Formulas(worked, digits), stop, layer, neuron, source)
 
 
-def _choose_stop(route: list[Stop]) -> Stop:
-    index = min(widgets.choices().get("stop", 0), len(route) - 1)
-    go = widgets.keep("stop")
+def _choose_stop(visitor: Visitor, route: list[Stop]) -> Stop:
+    index = min(visitor.view.walk, len(route)) - 1
+
+    def go(to: int) -> None:
+        visitor.set("walk", str(1 + max(0, min(to, len(route) - 1))))
 
     def move(by: int) -> None:
-        go(max(0, min(min(widgets.choices().get("stop", 0), len(route) - 1) + by, len(route) - 1)))
+        go(min(visitor.view.walk, len(route)) - 1 + by)
 
     labels = dict(enumerate(stop.label for stop in route))
     if len(route) > 1:
@@ -148,10 +152,12 @@ def _choose_source(sources: int) -> int | None:
 
 def _options(visitor: Visitor) -> int:
     precise = visitor.experiment.precision == "float64"
+    if not visitor.view.shows("views"):
+        return 4
     with st.popover(_("Options")):
         epoch_control(visitor)
         digits: int = widgets.choose(
-            _("Digits"),
+            _("Digits shown"),
             f"digits-{precise}",
             {4: "4", 7: "7", 9: "9"},
             9 if precise else 4,

@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 from torch import Tensor
 
-from mlpviz.analysis.plane import to_numpy
 from mlpviz.experiment.keys import KEYS
 from mlpviz.experiment.values import cleaned, real, whole, write_matrix
 from mlpviz.network.forward import forward
+from mlpviz.network.parameters import typed_weights
 from mlpviz.text import _
 from mlpviz.training.examples import examples_of
 from mlpviz.ui import browser
@@ -159,13 +159,6 @@ def _set_parameter(desk: Desk, neuron: int, source: int | None, value: float) ->
         kind, place = ("b", (neuron,)) if source is None else ("w", (neuron, source))
         visitor.edit(kind, (desk.layer, *place), value)
         return
-    # NumPy prints a float32 in the fewest digits that keep it, which keeps the link short.
-    layers = [
-        [
-            [float(str(number)) for number in (*weights, bias)]
-            for weights, bias in zip(to_numpy(one.weight), to_numpy(one.bias), strict=True)
-        ]
-        for one in visitor.moment().layers
-    ]
+    layers = [list(map(list, layer)) for layer in typed_weights(visitor.moment().layers)]
     layers[desk.layer][neuron][-1 if source is None else source] = value
     visitor.change({"weights": KEYS["weights"].write(layers)})

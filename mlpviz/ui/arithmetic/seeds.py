@@ -7,7 +7,7 @@ from mlpviz.experiment.link import read_link
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import revise
 from mlpviz.network.forward import forward
-from mlpviz.text import _
+from mlpviz.text import _, language
 from mlpviz.training.examples import examples_of
 from mlpviz.training.snapshot import first_snapshot, layers_at
 from mlpviz.ui import browser
@@ -80,5 +80,7 @@ def _seed(desk: Desk, index: int) -> None:
             for name, values in parts.items()
         ]
 
-    terms = visitor.remember(f"seed-{index}", drawn, seed, desk.layer, desk.formulas.digits)
+    terms = visitor.remember(
+        f"seed-{index}", drawn, seed, desk.layer, desk.formulas.digits, language.get()
+    )
     browser.mount("matrices", f"seed-matrices-{index}", {"terms": terms})

@@ -47,7 +47,7 @@ def _table(visitor: Visitor) -> None:
 
     def take_pasted() -> None:
         if text := st.session_state["pasted"]:
-            uploads.take_table(visitor, "pasted text", text.encode())
+            uploads.take_table(visitor, _("pasted text"), text.encode())
 
     right.text_area(
         _("Or paste rows from a spreadsheet"), key="pasted", height=80, on_change=take_pasted

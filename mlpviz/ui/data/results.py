@@ -5,7 +5,7 @@ import torch
 
 from mlpviz.analysis.predictions import predict
 from mlpviz.experiment.values import cleaned, items, real
-from mlpviz.text import InputError, _, percent, short
+from mlpviz.text import InputError, _, language, percent, short
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.layers.specimen import epoch_control
 from mlpviz.ui.shared import work
@@ -43,7 +43,7 @@ def show_results(visitor: Visitor) -> None:
         with left:
             if 0 < dataset.classes <= 100:
                 browser.chart(
-                    visitor.measured("confusion", progress.confusion_figure),
+                    visitor.measured("confusion", progress.confusion_figure, language.get()),
                     "confusion",
                     _("Confusion matrix"),
                 )
@@ -63,11 +63,8 @@ def _typed_row(visitor: Visitor) -> None:
     categories = dataset.raw.categories or ((),) * len(names)
     st.markdown(_("**Predict for a row of your own**"))
     if len(names) > _MOST_FIELDS and not any(categories):
-        texts = items(
-            st.text_input(
-                _("{count:,} numbers, with commas or spaces between them", count=len(names))
-            )
-        )
+        label = _("{count:,} numbers, with commas or spaces between them", count=len(names))
+        texts = items(cleaned(st.text_input(label)))
     else:
         with st.container(horizontal=True, gap="xsmall"):
             texts = [

@@ -97,7 +97,7 @@ def over_the_epochs(specimen: Specimen) -> None:
     names = [f"{epoch.epoch:,}" for epoch in epochs]
     quantities = {
         "weights": (_("Weight"), style.GREEN),
-        "activations": (_("Activation"), style.VIOLET),
+        "activations": (_("Activation value"), style.VIOLET),
         "deltas": (_("Gradient at the pre-activations"), style.RED),
     }
     for column, (name, (title, colour)) in zip(st.columns(3), quantities.items(), strict=True):

@@ -69,15 +69,18 @@ def choose_specimen(visitor: Visitor) -> Specimen:
     moment, experiment = visitor.moment(), visitor.experiment
     normed = "batch" in experiment.architecture.norms
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        epoch_control(visitor)
-        training = widgets.choose(
-            _("Mode"),
-            f"mode-{normed}",
-            {False: _("Evaluation"), True: _("Training")},
-            default=normed,
-            help=_("In training mode dropout is on, and BatchNorm uses the rows in hand."),
-        )
-        picture = _choose_picture(visitor)
+        training, picture = normed, None
+        if not visitor.view.lesson:
+            epoch_control(visitor)
+        if visitor.view.shows("views"):
+            training = widgets.choose(
+                _("Mode"),
+                f"mode-{normed}",
+                {False: _("Evaluation"), True: _("Training")},
+                default=normed,
+                help=_("In training mode dropout is on, and BatchNorm uses the rows in hand."),
+            )
+            picture = _choose_picture(visitor)
         steps = moment.position.steps
         past = _("{steps} steps past that epoch. ", steps=steps) if steps else ""
         rows = _(

@@ -119,7 +119,7 @@ def _outputs(specimen: Specimen) -> None:
             "The first rows' outputs, after {out}. Outputs shown: {shown} of {width}.",
             shown=shown,
             width=width,
-            out=experiment.objective.out,
+            out=ACTIVATIONS[experiment.objective.out].label,
         )
     )
     rows = [
@@ -182,13 +182,15 @@ _VIEWS = {
 def show_chosen_view(specimen: Specimen) -> None:
     visitor = specimen.visitor
     labels = {name: label for name, (label, _show) in _VIEWS.items()}
-    widgets.buttons(
-        _("View"),
-        "view",
-        labels,
-        visitor.view.view,
-        partial(visitor.set, "view"),
-        label_visibility="collapsed",
-        wrap=True,
-    )
+    if visitor.view.shows("views"):
+        choose = partial(visitor.set, "view")
+        widgets.buttons(
+            _("View"),
+            "view",
+            labels,
+            visitor.view.view,
+            choose,
+            label_visibility="collapsed",
+            wrap=True,
+        )
     _VIEWS[visitor.view.view][1](specimen)

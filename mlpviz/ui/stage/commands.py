@@ -9,10 +9,17 @@ from mlpviz.experiment.keys import MOST_SEED
 from mlpviz.experiment.values import cleaned, real, whole
 from mlpviz.ui.visitor import Visitor
 
+# The control that a link must show for each command.
+_NEEDS = dict.fromkeys(("weight", "bias", "mute"), "edits") | {"new-weights": "seed"}
+_NEEDS |= dict.fromkeys(("widen", "narrow", "remove-layer", "add-layer"), "hidden")
+_NEEDS |= dict.fromkeys(("add-point", "remove-point"), "drawing")
+
 
 def perform(visitor: Visitor, command: Mapping[str, str], bounds: Bounds) -> None:
     """`bounds` are the main plot's, on which points are drawn."""
     experiment = visitor.experiment
+    if (needed := _NEEDS.get(command.get("kind", ""))) and not visitor.view.shows(needed):
+        return
 
     def index(name: str) -> int:
         return whole(0, 10**6)(command.get(name, ""))

@@ -4,7 +4,7 @@ from html import escape
 
 from mlpviz.experiment.view import SPEEDS
 from mlpviz.figures.curves import TEST_COLOUR, TRAIN_COLOUR
-from mlpviz.text import Message, _
+from mlpviz.text import Message, _, translated
 
 _ICONS = {
     "play": '<path class="solid" d="M8 5v14l11-7z"/><path class="solid" d="M6 5h4v14H6zM14 5h4v14h-4z"/>',
@@ -43,7 +43,7 @@ def words() -> dict[str, str]:
         "gradientsKey": Message("Lines and dots show gradients; the thickest is {value}."),
         "summary": Message("{title} at epoch {epoch}. Training loss {loss}."),
     }
-    return {name: message.unfilled() for name, message in templates.items()}
+    return {name: translated(message.template) for name, message in templates.items()}
 
 
 def _button(action: str, label: str, key: str) -> str:
@@ -85,6 +85,9 @@ def _ridges(part: str, title: str) -> str:
 def stage_html() -> str:
     speeds = {name: str(speed.label) for name, speed in SPEEDS.items()}
     edges = {"weights": _("Weights"), "gradients": _("Gradients")}
+    keys = _(
+        "Arrows choose a neuron. Shift with up or down chooses its bias or a weight. Enter changes it."
+    )
     return f"""
 <div class="mv-transport">
   {_button("restart", _("Back to the start, with the same weights"), "Home")}
@@ -103,8 +106,9 @@ def stage_html() -> str:
       <span class="mv-tools" data-part="network-tools">{_select("edges", _("What the lines show"), edges)}
       <button type="button" data-action="add-layer">{_("Add layer")}</button></span></header>
     <div class="mv-network" data-part="network"><canvas aria-hidden="true"></canvas>
-      <canvas role="img" aria-label="{_("The network")}"></canvas>
-      <div class="mv-columns"></div></div>
+      <canvas class="mv-keyed" role="application" tabindex="0" aria-label="{_("The network")}"
+        aria-description="{keys}"></canvas>
+      <div class="mv-columns"></div><p class="mv-keys" aria-hidden="true">{keys}</p></div>
     <div class="mv-plot" data-part="space" role="img" aria-label="{_("The chosen view")}" hidden></div>
     <footer data-part="network-key"></footer>
   </section>
@@ -124,6 +128,7 @@ def stage_html() -> str:
   {_ridges("weights", _("Weights in each layer"))}{_ridges("activations", _("Activations in each layer"))}
 </div>
 <div class="mv-tip" data-part="tip" hidden><canvas width="160" height="160"></canvas><div></div></div>
+<div class="mv-spoken" data-part="spoken" role="status"></div>
 <form class="mv-editor" data-part="editor" hidden><label><span></span>
   <input type="text" inputmode="text" autocomplete="off"></label><button>{_("Set")}</button></form>
 """

@@ -18,6 +18,8 @@ from mlpviz.ui.stage.request import read_request
 from mlpviz.ui.stage.session import StageSession
 from mlpviz.ui.visitor import Visitor
 
+_STAGE_CONTROLS = ("hidden", "seed", "edits", "drawing", "views")
+
 
 def show(visitor: Visitor) -> None:
     if "stage" not in st.session_state:
@@ -25,7 +27,12 @@ def show(visitor: Visitor) -> None:
     place = st.container()
     _port(st.session_state["stage"])
     with place:
-        data = {"html": stage_html(), "words": words(), "finding": _worst_finding(visitor)}
+        data: dict[str, Any] = {
+            "html": stage_html(),
+            "words": words(),
+            "finding": _worst_finding(visitor),
+        }
+        data["without"] = [name for name in _STAGE_CONTROLS if not visitor.view.shows(name)]
         browser.mount("stage", "stage-view", data, lambda _event: _fix_worst(visitor))
     if _at_rest(visitor):
         show_before_and_after(visitor)
@@ -51,7 +58,8 @@ def _at_rest(visitor: Visitor) -> bool:
 
 
 def _worst_finding(visitor: Visitor) -> dict[str, Any] | None:
-    if not _at_rest(visitor) or not (diagnosis := visitor.diagnosis()).findings:
+    wanted = _at_rest(visitor) and visitor.view.shows("findings")
+    if not wanted or not (diagnosis := visitor.diagnosis()).findings:
         return None
     finding = diagnosis.findings[0]
     return {

@@ -46,7 +46,8 @@ class StageSession:
         """For a rerun of the page, which may have changed the run or swallowed a request."""
         self._pushes += 1
         reply: Reply = {"push": self._pushes}
-        if not self._in_step(*self._player_has):
+        # In play only the player knows the step, so for a new language it is left to ask.
+        if not (self._on_run() if self._visitor.playing else self._in_step()):
             reply |= self._scene()
         return pack(reply | self._heading())
 
@@ -54,7 +55,7 @@ class StageSession:
         visitor = self._visitor
         self._player_has = (request.scenery, request.run, request.cue)
         self._options, visitor.playing = request.options, request.playing
-        if self._in_step(*self._player_has):
+        if self._on_run():
             visitor.step, visitor.reached = request.at, max(request.reached, request.at)
             visitor.view = replace(visitor.view, speed=request.speed)
         self._obey(request)
@@ -63,7 +64,7 @@ class StageSession:
             "number": request.number,
             "done": self._commands_done,
         }
-        if not self._in_step(*self._player_has):
+        if not self._in_step():
             reply |= self._scene()
         elif request.goal:
             reply |= self._show(self._step_of(request.goal), request.goal.sharp) | {
@@ -93,9 +94,13 @@ class StageSession:
             self._names = (key, scenery, _name(run.experiment))
         return self._names[1:]
 
-    def _in_step(self, scenery: str, run: str, cue: str) -> bool:
+    def _on_run(self) -> bool:
+        _scenery, run, cue = self._player_has
         # A visitor without a cue is new, as after a restart, and takes the player's word.
-        return (scenery, run) == self._current_names() and self._visitor.cue in ("", cue)
+        return run == self._current_names()[1] and self._visitor.cue in ("", cue)
+
+    def _in_step(self) -> bool:
+        return self._on_run() and self._player_has[0] == self._current_names()[0]
 
     def _heading(self) -> Reply:
         visitor = self._visitor
@@ -116,6 +121,7 @@ class StageSession:
             "step": visitor.step,
             "speed": visitor.view.speed,
             "reached": visitor.reached,
+            "halt": self._player_has[2] != visitor.cue == visitor.opened_cue,
         }
         scene["reachedTime"] = visitor.experiment.calendar.epochs(visitor.reached)
         if self._player_has[0] != self._current_names()[0]:

@@ -1,16 +1,18 @@
 // The entry point: hands each component's data to the module that Python named.
 
 import { chart } from "./chart.js";
-import { history } from "./history.js";
+import { frame } from "./frame.js";
+import { gallery } from "./gallery.js";
 import { line } from "./line.js";
 import { matrices } from "./matrices.js";
 import { pictures } from "./pictures.js";
 import { port } from "./port.js";
+import { reel } from "./reel.js";
 import { stage } from "./stage.js";
 import { unpack } from "./wire.js";
 
 // Each makes, for one host element, an object with update(content) and perhaps close().
-const MODULES = { chart, history, line, matrices, pictures, port, stage };
+const MODULES = { chart, frame, gallery, line, matrices, pictures, port, reel, stage };
 const mounted = new WeakMap();
 
 export function mount({ data, parentElement, setTriggerValue }) {

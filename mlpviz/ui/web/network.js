@@ -187,6 +187,8 @@ export class Network {
       if (muted?.includes(neuron))
         context.stroke(new Path2D(`M${left} ${top}l${side} ${side}m0 ${-side}l${-side} ${side}`));
       if (biases) this.paintBias(context, left, top, biases[neuron], strength(biases[neuron]));
+      if (this.focus?.kind === "bias" && this.focus.index === index && this.focus.neuron === neuron)
+        context.strokeRect(left - 8, top - 8, 16, 16);
       const name = this.columns[index].names[neuron];
       Object.assign(context, { fillStyle: this.ink, textAlign: index ? "left" : "right" });
       const shortened = name.length > 14 ? `${name.slice(0, 13)}…` : name;

@@ -1,4 +1,5 @@
 // Paints the few kinds of Plotly trace that move: heatmaps, lines and markers.
+import { screen } from "./frame.js";
 
 // Plotly's symbols as regular polygons: their sides, their turn in degrees, and their size.
 const POLYGONS = {
@@ -15,7 +16,7 @@ const POLYGONS = {
 const scratch = document.createElement("canvas");
 const palettes = new Map();
 const stamps = new Map();
-const pixelRatio = () => Math.min(2, window.devicePixelRatio);
+const pixelRatio = () => Math.min(2.5, window.devicePixelRatio * screen.scale);
 
 // A cleared context in CSS pixels. The size is "width height".
 export function fitCanvas(canvas, size) {

@@ -34,6 +34,14 @@ export class Player {
     if (!this.has.run) this.aim({ step: 0 });
   }
 
+  // A view that replaces another, as for a new language, takes up the run where it is.
+  handTo(view) {
+    this.view = view;
+    this.has = { ...this.has, scenery: "" };
+    this.asked = null;
+    this.aim({ step: this.step });
+  }
+
   close() {
     cancelAnimationFrame(this.ticking);
     wire.receive = null;
@@ -220,7 +228,7 @@ export class Player {
     if (inStep) this.take(reply);
     else if (reply.scene?.scenery || (reply.scene && has.scenery === reply.scenery))
       this.adopt(reply);
-    else this.aim({ step: this.step, sharp: true });
+    else this.aim({ step: this.step });
     this.wake(false);
   }
 
@@ -235,7 +243,7 @@ export class Player {
     Object.assign(this, { speed: scene.speed, buffer: [], ending: null, sharpenAt: undefined });
     this.forget();
     if (scene.scenery) this.view.showScenery(scene.scenery);
-    if (scene.scenery?.untrainable) this.playing = false;
+    if (scene.halt || scene.scenery?.untrainable) this.playing = false;
     if (!reply.push) this.syncSoon();
     this.goal = { step: scene.step, final: true, id: ++this.count };
     this.take({ ...reply, goal: this.goal.id });

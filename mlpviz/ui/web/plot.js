@@ -1,5 +1,6 @@
 // A Plotly figure whose marked traces can be painted on a canvas, under its axes, while they move.
 
+import { within } from "./frame.js";
 import { fitCanvas, paintTraces } from "./painter.js";
 
 const SHARPEN_AFTER_MS = 100;
@@ -96,6 +97,14 @@ export class Plot {
     return layout?.xaxis && { x: layout.xaxis, y: layout.yaxis };
   }
 
+  // Moves an element so that it covers the plot to the right of x.
+  veilFrom(veil, x) {
+    const { axes } = this;
+    if (!axes) return;
+    const left = Math.round(axes.x._offset + Math.min(axes.x._length, axes.x.c2p(x)));
+    veil.style.cssText = `translate:${left}px ${axes.y._offset}px;height:${axes.y._length}px`;
+  }
+
   // Data coordinates to pixels within the host, and back from a pointer event.
   toPixels(x, y) {
     const { axes } = this;
@@ -104,9 +113,8 @@ export class Plot {
 
   fromPointer(event) {
     const { axes } = this;
-    const box = this.host.getBoundingClientRect();
-    const left = event.clientX - box.left - axes.x._offset;
-    const top = event.clientY - box.top - axes.y._offset;
+    const [x, y] = within(this.host, event);
+    const [left, top] = [x - axes.x._offset, y - axes.y._offset];
     const inside = left >= 0 && left <= axes.x._length && top >= 0 && top <= axes.y._length;
     return { x: axes.x.p2c(left), y: axes.y.p2c(top), inside };
   }

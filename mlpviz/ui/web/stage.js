@@ -13,20 +13,24 @@ const CURVES = ["loss", "accuracy"];
 export function stage(host, send) {
   let current;
   return {
-    update({ html, words, finding }) {
+    update({ html, words, finding, without }) {
       if (current?.html !== html) {
         current?.close();
-        current = new Stage(host, html, words, send);
+        current = new Stage(host, html, words, send, current?.player);
       }
       current.finding = finding;
+      host.dataset.without = without.join(" ");
       current.refresh();
     },
-    close: () => current?.close(),
+    close() {
+      current?.close();
+      current?.player.close();
+    },
   };
 }
 
 class Stage {
-  constructor(host, html, words, send) {
+  constructor(host, html, words, send, player) {
     Object.assign(this, { host, html, words, send });
     host.className = "mv-stage";
     host.dataset.testid = "stage";
@@ -38,7 +42,7 @@ class Stage {
     this.parts = byName("part");
     this.buttons = byName("action");
     this.scores = byName("score");
-    this.player = new Player(this);
+    this.player = player ?? new Player(this);
     this.network = new Network(this.parts.network);
     this.inspector = new Inspector(this.network, this.parts, words, (kind, values) =>
       this.player.command(kind, values),
@@ -55,14 +59,14 @@ class Stage {
     this.observer.observe(this.parts.network);
     this.disconnect = connect(this);
     document.body.classList.add("mv-staged");
-    this.player.start();
+    if (player) player.handTo(this);
+    else this.player.start();
   }
 
   close() {
     document.body.classList.remove("mv-staged");
     this.disconnect();
     this.observer.disconnect();
-    this.player.close();
     Object.values(this.later).forEach(clearTimeout);
     Object.values(this.plots).forEach((plot) => plot.close());
   }
@@ -145,6 +149,7 @@ class Stage {
   showFrame(frame) {
     const { parts, plots, host } = this;
     const moving = !frame.sharp;
+    if (!this.scenery) return;
     if (frame.network || frame.panel) {
       parts.space.hidden = Boolean(frame.network);
       parts.network.hidden =
@@ -215,13 +220,7 @@ class Stage {
       timeline.max = Math.floor(reachedTime);
       timeline.value = goal?.epoch ?? frame.epoch;
     }
-    for (const name of CURVES) {
-      const { axes } = this.plots[name];
-      if (!axes) continue;
-      const left = Math.min(axes.x._length, axes.x.c2p(frame.time));
-      const place = `translate:${Math.round(axes.x._offset + left)}px ${axes.y._offset}px`;
-      this.veils[name].style.cssText = `${place};height:${axes.y._length}px`;
-    }
+    for (const name of CURVES) this.plots[name].veilFrom(this.veils[name], frame.time);
   }
 
   showState() {

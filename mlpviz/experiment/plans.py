@@ -1,0 +1,134 @@
+"""What Compare is asked to do: variants of a run, a setting to sweep, and what counts as success."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mlpviz.experiment.keys import KEYS, Key, read_key
+from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS, MOST_WIDTH
+from mlpviz.experiment.revise import revise
+from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.values import choice, items, real, whole, write_list
+from mlpviz.text import InputError, Message, exact, quoted
+
+Changes = tuple[tuple[str, str], ...]
+
+# The data is not among them: a comparison is fair only on the same rows.
+VARIED = (
+    *("lr", "opt", "hidden", "act", "batch", "seed"),
+    *("l1", "l2", "dropout", "norm", "loss", "init"),
+)
+MOST_VARIANTS = 3  # beside the run itself
+MOST_SWEPT_VALUES = 12
+
+
+def read_variants(text: str) -> tuple[Changes, ...]:
+    """`lr=0.3|act=relu;init=he_normal` is two variants, the second with two changes."""
+    if len(variants := [part for part in text.split("|") if part.strip()]) > MOST_VARIANTS:
+        raise InputError("A run can have at most {most} variants.", most=MOST_VARIANTS)
+    return tuple(tuple(dict(map(_read_change, part.split(";"))).items()) for part in variants)
+
+
+def _read_change(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError("{text} is not a change such as lr=0.3.", text=quoted(text))
+    name = choice(VARIED)(name.strip())
+    value = read_key(name, value)
+    return name, KEYS[name].write(value)
+
+
+def write_variants(variants: tuple[Changes, ...]) -> str:
+    return "|".join(";".join(map("=".join, changes)) for changes in variants)
+
+
+def suggested_variant(base: Experiment, taken: tuple[Changes, ...] = ()) -> Changes:
+    """A change that is usually worth seeing, and is not among those `taken`."""
+    faster, slower = (exact(float(f"{(base.lr or 0.01) * by:.3g}")) for by in (10, 0.1))
+    other_act = "tanh" if base.act == ("relu",) else "relu"
+    offers = [("lr", faster), ("act", other_act), ("lr", slower), ("l2", "0.01"), ("batch", "2")]
+    return next(
+        (offer,) for offer in offers if (offer,) not in taken and (base.hidden or offer[0] != "act")
+    )
+
+
+@dataclass(frozen=True)
+class Swept:
+    """`changes` gives the link text that sets a value. Without an `axis`, values are names."""
+
+    label: Message
+    key: Key
+    usual: str
+    changes: Callable[[Experiment, str], dict[str, str]]
+    axis: str | None = None
+
+
+def _setting(label: Message, key: str, usual: str, axis: str | None = None) -> Swept:
+    return Swept(label, KEYS[key], usual, lambda _base, text: {key: text}, axis)
+
+
+SWEPT = {
+    "lr": _setting(Message("Learning rate"), "lr", "0.001,0.003,0.01,0.03,0.1,0.3,1,3,10", "log"),
+    "width": Swept(
+        Message("Width"),
+        Key(whole(1, MOST_WIDTH)),
+        "1,2,3,4,8,16",
+        lambda base, text: {"hidden": write_list([text] * max(1, len(base.hidden)))},
+        "log",
+    ),
+    "depth": Swept(
+        Message("Depth"),
+        Key(whole(0, MOST_HIDDEN_LAYERS)),
+        "0,1,2,3,4,6,8",
+        lambda base, text: {"hidden": write_list([(*base.hidden, 4)[0]] * int(text))},
+        "linear",
+    ),
+    "act": _setting(Message("Activation"), "act", "identity,sigmoid,tanh,relu,leaky_relu,gelu"),
+    "init": _setting(
+        Message("Initializer"),
+        "init",
+        "constant:0,normal:0.01,pytorch,xavier_normal,he_normal,normal:3",
+    ),
+}
+
+
+def read_values(text: str) -> tuple[str, ...]:
+    if len(values := items(text)) > MOST_SWEPT_VALUES:
+        raise InputError("A sweep has at most {most} values.", most=MOST_SWEPT_VALUES)
+    return tuple(values)
+
+
+def swept_experiments(
+    base: Experiment, name: str, values: tuple[str, ...]
+) -> dict[str, Experiment]:
+    """By value, each without the run's edits. Numbers come in rising order."""
+    swept, base = SWEPT[name], revise(base, {"edits": ""})
+    texts = [
+        swept.key.write(read_key("values", text, {"values": swept.key}))
+        for text in values or items(swept.usual)
+    ]
+    return {
+        text: revise(base, swept.changes(base, text))
+        for text in (sorted(texts, key=float) if swept.axis else texts)
+    }
+
+
+class Success(NamedTuple):
+    """At least this `accuracy`, or at most this `loss`: on the test rows if there are any."""
+
+    measure: str
+    limit: float
+
+    def __str__(self) -> str:
+        return f"{self.measure}:{exact(self.limit)}"
+
+
+def read_success(text: str) -> Success | None:
+    match text.split(":"):
+        case [""]:
+            return None
+        case ["accuracy", number]:
+            return Success("accuracy", real(0, 1)(number))
+        case ["loss", number]:
+            return Success("loss", real(0)(number))
+    raise InputError("{text} is not accuracy:X or loss:X.", text=quoted(text))

@@ -1,0 +1,1 @@
+"""Lessons as data: reading their files, and working out the figures and claims in them."""

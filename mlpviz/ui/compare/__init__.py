@@ -1,0 +1,33 @@
+"""The Compare page. It starts from the current run, and leaves that run alone."""
+
+from functools import partial
+
+import streamlit as st
+
+from mlpviz.text import _
+from mlpviz.ui import widgets
+from mlpviz.ui.compare import seeds, variants
+from mlpviz.ui.visitor import Visitor
+
+
+def show(visitor: Visitor) -> None:
+    modes = {
+        "variants": (_("Side by side"), variants.show),
+        "seeds": (_("Many seeds"), seeds.show_seeds),
+        "sweep": (_("Sweep a setting"), seeds.show_sweep),
+    }
+    settings = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+    if visitor.view.shows("views"):
+        with settings:
+            widgets.buttons(
+                _("Compare"),
+                "compare",
+                {name: label for name, (label, _show) in modes.items()},
+                visitor.view.compare,
+                partial(visitor.set, "compare"),
+                label_visibility="collapsed",
+            )
+    if reason := visitor.experiment.why_untrainable:
+        st.info(str(reason))
+    else:
+        modes[visitor.view.compare][1](visitor, settings)

@@ -1,0 +1,43 @@
+"""What Compare's views share: their counts, and long work that can be stopped where it stands."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from mlpviz.text import _
+from mlpviz.training.jobs import Effort, Job
+from mlpviz.ui import widgets
+from mlpviz.ui.shared import shared_effort, work
+from mlpviz.ui.visitor import Visitor
+
+T = TypeVar("T")
+
+
+def count(visitor: Visitor, key: str, label: str, help_text: str, low: int, high: int) -> None:
+    value = getattr(visitor.view, key)
+    commit = widgets.bound(key, value, lambda new: visitor.set(key, str(new or low)))
+    st.number_input(label, low, high, value, width=118, help=help_text, **commit)
+
+
+def study(
+    visitor: Visitor,
+    plan: Callable[[], Hashable],
+    start: Callable[[Callable[[T], None]], Job[T]],
+    settle: Callable[[T | None], None],
+) -> T:
+    """The result for the `plan`, made once for everyone who has that plan.
+
+    On Stop, `settle` gets the work done so far, and changes the plan to describe just that.
+    """
+    if visitor.study is None or visitor.study[0] != plan():
+        visitor.study = (plan(), shared_effort(plan(), start))
+    effort: Effort[T] = visitor.study[1]
+
+    def stop() -> None:
+        done: Any = effort.latest
+        settle(done)
+        if done is not None:
+            visitor.study = (plan(), Effort.finished(done))
+
+    return work(effort.join(), _("Training…"), stop)

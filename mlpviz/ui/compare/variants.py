@@ -1,0 +1,216 @@
+"""A run and up to three variants of it, on one timeline."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from mlpviz.experiment import plans
+from mlpviz.experiment.edits import LIVE_SETTINGS
+from mlpviz.experiment.keys import KEYS
+from mlpviz.experiment.limits import MOST_EPOCHS
+from mlpviz.experiment.link import Link
+from mlpviz.experiment.plans import Changes
+from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.values import write_positions
+from mlpviz.figures.spread import VARIANT_COLOURS
+from mlpviz.text import Message, _, exact, language
+from mlpviz.training.forks import Fork, starting_from
+from mlpviz.ui import browser
+from mlpviz.ui.compare.studies import count, study
+from mlpviz.ui.controls import CHOICES, WORDING, control_for
+from mlpviz.ui.shared import work
+from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.wire import pack
+from mlpviz.views.variants import LETTERS, Reel, film, loss_figures
+
+
+def _variants(visitor: Visitor) -> tuple[Changes, ...]:
+    return visitor.view.variants or (plans.suggested_variant(visitor.experiment),)
+
+
+def _set_variants(visitor: Visitor, variants: tuple[Changes, ...]) -> None:
+    visitor.set("variants", plans.write_variants(variants))
+
+
+def _text_at(experiment: Experiment, key: str, epoch: int) -> str:
+    if key in LIVE_SETTINGS:
+        return exact(experiment.setting_at(key, experiment.calendar.step_at(epoch)))
+    return KEYS[key].write(getattr(experiment, key))
+
+
+def show(visitor: Visitor, settings: DeltaGenerator) -> None:
+    if visitor.view.shows("views"):
+        with settings:
+            _choose(visitor)
+
+    def plan() -> tuple[object, ...]:
+        view = visitor.view
+        return (visitor.run, _variants(visitor), view.fork, view.until, language.get())
+
+    def settle(reel: Reel | None) -> None:
+        view, reached = visitor.view, max(0, visitor.run.finite_epochs)
+        if reel and reel.epochs[-1] > view.fork:
+            visitor.view = replace(view, until=reel.epochs[-1])
+        else:
+            fork = min(view.fork, reached)
+            visitor.view = replace(view, fork=fork, until=fork + 1)
+
+    view = visitor.view
+    start = partial(film, visitor.run, _variants(visitor), view.fork, view.until)
+    reel = study(visitor, plan, start, settle)
+    packet = visitor.remember("reel", lambda: pack(_content(visitor, reel)), reel)
+    if event := browser.mount("reel", "reel", packet):
+        _take(visitor, reel, event)
+    text = _("All have the same data and, unless its seed or batch size differs, the same batches.")
+    if reel.forks[0].run is not visitor.run:
+        text += " " + _("The run's edits after the fork are left out of all.")
+    if len({one.run.experiment.loss for one in reel.forks}) > 1:
+        text += " " + _("Different losses are on different scales: compare the accuracies.")
+    st.caption(text)
+
+
+def _choose(visitor: Visitor) -> None:
+    view, variants, epoch = visitor.view, _variants(visitor), visitor.current_view().epoch
+    count(
+        visitor,
+        "fork",
+        _("Fork at epoch"),
+        _("Until then, all are the current run."),
+        0,
+        MOST_EPOCHS,
+    )
+    count(visitor, "until", _("To epoch"), _("How far to train."), 1, MOST_EPOCHS)
+    if epoch and epoch != view.fork:
+
+        def fork_here() -> None:
+            until = min(MOST_EPOCHS, epoch + max(1, view.until - view.fork))
+            visitor.view = replace(visitor.view, fork=epoch, until=until)
+
+        st.button(
+            _("Fork at {epoch:,}", epoch=epoch),
+            on_click=fork_here,
+            help=_("Where the current run stands."),
+        )
+    for index in range(len(variants)):
+        label = _("Change {letter}", letter=LETTERS[index + 1])
+        popover = st.popover(label, on_change="rerun", key=f"variant-{index}")
+        if popover.open:
+            with popover, st.container(gap="xsmall", width=340):
+                _edit(visitor, index)
+    if len(variants) < plans.MOST_VARIANTS:
+        more = (*variants, plans.suggested_variant(visitor.experiment, variants))
+        st.button(_("Add a variant"), on_click=_set_variants, args=(visitor, more))
+
+
+def _edit(visitor: Visitor, index: int) -> None:
+    variants = _variants(visitor)
+    changes = dict(variants[index])
+
+    def commit(key: str, text: str) -> None:
+        with visitor.refusing():
+            ((new,),) = plans.read_variants(f"{key}={text.replace(';', ',').replace('|', ',')}")
+            kept = {
+                name: value
+                for name, value in (dict(_variants(visitor)[index]) | dict([new])).items()
+                if value != _text_at(visitor.experiment, name, visitor.view.fork)
+            }
+            changed = tuple(kept.items()) or (new,)
+            _set_variants(visitor, (*variants[:index], changed, *variants[index + 1 :]))
+
+    keys = [key for key in plans.VARIED if key != "init" or not visitor.view.fork or key in changes]
+    for pair in [keys[at : at + 2] for at in range(0, 10, 2)] + [[key] for key in keys[10:]]:
+        with st.container(horizontal=True, gap="xsmall", wrap=False):
+            for key in pair:
+                text = changes.get(key, _text_at(visitor.experiment, key, visitor.view.fork))
+                control_for(key, f"variant-{index}-{key}", text, partial(commit, key))
+    st.button(
+        _("Remove this variant"),
+        key=f"remove-variant-{index}",
+        disabled=len(variants) == 1,
+        on_click=_set_variants,
+        args=(visitor, (*variants[:index], *variants[index + 1 :])),
+    )
+
+
+def _differences(reel: Reel) -> list[str]:
+    """What each variant does otherwise, and for the trunk what it does instead."""
+    texts = [
+        {key: _text_at(one.run.experiment, key, reel.fork_epoch) for key in (*plans.VARIED, "bias")}
+        for one in reel.forks
+    ]
+    keys = [[key for key, text in own.items() if text != texts[0][key]] for own in texts]
+    keys[0] = [key for key in texts[0] if any(key in own for own in keys)]
+    return [
+        " · ".join(
+            f"{WORDING[key][0]} {CHOICES.get(key, {}).get(own[key], own[key]) or _('none')}"
+            for key in named
+        )
+        or _("Nothing differs")
+        for own, named in zip(texts, keys, strict=True)
+    ]
+
+
+def _origin(one: Fork) -> str:
+    if len(one.shared) == one.run.experiment.architecture.depth:
+        text = _("From A's weights")
+    elif one.shared:
+        text = _("From A's weights in layers {layers}", layers=write_positions(one.shared))
+    else:
+        text = _("From weights of its own")
+    restarted = (
+        one.run.experiment.optimizer_start and one.run.saved and one.run.saved.snapshot.moments
+    )
+    return text + (_(", with a fresh optimizer") if restarted else "")
+
+
+def _content(visitor: Visitor, reel: Reel) -> dict[str, Any]:
+    origins = [_("The original"), *map(_origin, reel.forks[1:])]
+    at = reel.epochs[-1] if visitor.view.at is None else visitor.view.at
+    return {
+        "panels": [
+            {"letter": letter, "colour": colour, "title": title, "origin": origin}
+            for letter, colour, title, origin in zip(
+                LETTERS, VARIANT_COLOURS, _differences(reel), origins, strict=False
+            )
+        ],
+        "backdrop": reel.backdrop,
+        "epochs": reel.epochs,
+        "frames": reel.frames,
+        "at": min(range(len(reel.epochs)), key=lambda index: abs(reel.epochs[index] - at)),
+        "curves": loss_figures(reel),
+        "words": {
+            "play": _("Play"),
+            "pause": _("Pause"),
+            "epoch": _("Epoch"),
+            "timeline": _("Timeline"),
+            "open": _("Open in Playground"),
+        },
+    }
+
+
+def _take(visitor: Visitor, reel: Reel, event: Any) -> None:
+    """The timeline was let go at an epoch, or a variant is to be opened there."""
+    match event:
+        case {"epoch": int(epoch), "open": int(index)} if epoch in reel.epochs and index in range(
+            len(reel.forks)
+        ):
+            _open(visitor, reel.fork_at(index, epoch), LETTERS[index], epoch)
+        case {"epoch": int(epoch)} if epoch in reel.epochs:
+            visitor.view = replace(visitor.view, at=None if epoch == reel.epochs[-1] else epoch)
+
+
+def _open(visitor: Visitor, one: Fork, letter: str, epoch: int) -> None:
+    experiment = one.run.experiment
+    link = Link(experiment, replace(visitor.view, epoch=epoch, step=0))
+    if one.grafted:
+        moment = work(one.run.seek(link.step))
+        note = Message(
+            "This is a new run that starts from the weights of variant {letter} at epoch {epoch:,}.",
+            letter=letter,
+            epoch=moment.position.epoch,
+        )
+        link = Link(starting_from(moment, letter), replace(link.view, epoch=0), notes=[note])
+    visits.open_link(link, "playground", None if one.grafted else one.run.saved)

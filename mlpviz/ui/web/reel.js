@@ -1,0 +1,120 @@
+// Variants side by side on one timeline. Python has made every frame; this shows the chosen one.
+import { Plot } from "./plot.js";
+import { element, setText } from "./text.js";
+
+const FRAME_MS = 110;
+
+export function reel(host, send) {
+  host.className = "mv-stage mv-reel";
+  host.dataset.testid = "reel";
+  let current;
+  return {
+    update(content) {
+      current?.close();
+      current = new Reel(host, content, send);
+    },
+    close: () => current?.close(),
+  };
+}
+
+const plotHost = () => element("div", { className: "mv-plot", role: "img" });
+
+class Reel {
+  constructor(host, content, send) {
+    Object.assign(this, { host, content, send });
+    const { words, epochs, at } = content;
+    this.button = element("button", { className: "mv-play", onclick: () => this.toggle() });
+    this.epoch = element("b");
+    this.timeline = element("input", { type: "range", min: 0, max: epochs.length - 1 });
+    this.timeline.ariaLabel = words.timeline;
+    this.timeline.oninput = () => this.show(this.timeline.valueAsNumber, true);
+    this.timeline.onchange = () => this.rest();
+    this.panels = content.panels.map((panel, index) => this.panel(panel, index));
+    this.curves = content.curves.map((figure) => this.curve(figure));
+    const counter = element("div", { className: "mv-epoch" }, `${words.epoch} `, this.epoch);
+    const row = (className, parts) =>
+      element("div", { className }, ...parts.map(({ section }) => section));
+    host.replaceChildren(
+      element("div", { className: "mv-transport" }, this.button, counter, this.timeline),
+      row("mv-variants", this.panels),
+      row("mv-variant-curves", this.curves),
+    );
+    this.halt();
+    this.show(at, false);
+    this.later = setTimeout(() => this.curves.forEach(({ plot, figure }) => plot.show(figure)));
+  }
+
+  panel({ letter, colour, title, origin }, index) {
+    const plot = new Plot(plotHost());
+    plot.host.dataset.name = `${letter} ${title}`;
+    const scores = element("p");
+    const open = element("button", {}, this.content.words.open);
+    open.ariaLabel = `${letter}: ${this.content.words.open}`;
+    open.onclick = () => this.send({ epoch: this.content.epochs[this.index], open: index });
+    const badge = element("i", { style: `border-color:${colour}` }, letter);
+    const section = element(
+      "section",
+      {},
+      element("header", {}, badge, element("h2", {}, title)),
+      element("small", {}, origin),
+      plot.host,
+      element("footer", {}, scores, open),
+    );
+    return { section, plot, scores };
+  }
+
+  curve(figure) {
+    const plot = new Plot(plotHost(), () => this.showPlayhead());
+    const veil = plot.host.appendChild(element("div", { className: "mv-veil" }));
+    plot.host.ariaLabel = figure.layout.yaxis.title.text;
+    return { section: element("section", {}, plot.host), plot, veil, figure };
+  }
+
+  show(index, moving) {
+    const { epochs, frames, backdrop, words } = this.content;
+    this.index = this.timeline.value = index;
+    this.host.dataset.epoch = epochs[index];
+    this.timeline.ariaValueText = `${words.epoch} ${epochs[index]}`;
+    setText(this.epoch, epochs[index].toLocaleString("en"));
+    this.panels.forEach(({ plot, scores }, variant) => {
+      const frame = frames[index][variant];
+      plot.show({ data: frame.traces }, { moving, backdrop });
+      plot.host.ariaLabel = [plot.host.dataset.name, ...frame.scores].join("; ");
+      setText(scores, frame.scores.join("\n"));
+    });
+    this.showPlayhead();
+  }
+
+  showPlayhead() {
+    for (const { plot, veil } of this.curves) plot.veilFrom(veil, this.content.epochs[this.index]);
+  }
+
+  toggle() {
+    if (this.playing) return this.rest();
+    const last = this.content.epochs.length - 1;
+    if (this.index === last) this.show(0, true);
+    setText(this.button, this.content.words.pause);
+    this.playing = setInterval(
+      () => (this.index < last ? this.show(this.index + 1, true) : this.rest()),
+      FRAME_MS,
+    );
+  }
+
+  halt() {
+    clearInterval(this.playing);
+    this.playing = null;
+    setText(this.button, this.content.words.play);
+  }
+
+  rest() {
+    this.halt();
+    this.show(this.index, false);
+    this.send({ epoch: this.content.epochs[this.index] });
+  }
+
+  close() {
+    this.halt();
+    clearTimeout(this.later);
+    for (const { plot } of [...this.panels, ...this.curves]) plot.close();
+  }
+}

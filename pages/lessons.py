@@ -1,0 +1,9 @@
+"""Where do I start?"""
+
+from mlpviz.ui import lessons, site
+
+visitor = site.begin_page()
+if visitor.view.lesson:
+    lessons.show_step(visitor)
+else:
+    lessons.show_list()
