@@ -96,7 +96,8 @@ def ridge_figure(
     for index, spread in enumerate(spreads):
         x, y = _outline(spread)
         ridge = _shape(x, 0.92 * y / y.max(initial=1e-9) - index, colour, spread.low == spread.high)
-        ridge["hovertemplate"] = f"{caption(spread)}<extra>{names[index]}</extra>"
+        ridge["meta"] = f"{names[index]}: {caption(spread)}"
+        ridge["hovertemplate"] = "%{meta}<extra></extra>"
         traces.append(style.painted(ridge, f"ridge{index}"))
     ends = [abs(edge) for spread in spreads for edge in spread.edges if spread.counts is not None]
     reach = 1.02 * style.round_up(max(ends, default=1), (1, 2, 5, 10))

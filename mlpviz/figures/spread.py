@@ -134,7 +134,11 @@ def swept_success_figure(
     x, x_axis = _places(values, title, kind)
     percents = Band(100 * shares.low, 100 * shares.median, 100 * shares.high)
     trace = line_trace(x, percents.median, style.BLUE, 2.5, "%")
-    trace |= {"mode": "lines+markers" if kind else "markers", "marker": {"size": 8}}
+    trace |= {
+        "name": _("Succeed"),
+        "mode": "lines+markers" if kind else "markers",
+        "marker": {"size": 8},
+    }
     return style.figure(
         [_with_bars(trace, percents)],
         height=300,

@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.components.v1 import declare_component
 
 from mlpviz.figures.style import Figure
+from mlpviz.figures.words import in_words
 from mlpviz.ui.wire import pack
 
 WEB = Path(__file__).with_name("web")
@@ -50,7 +51,7 @@ def mount(
 
 def chart(figure: Figure, key: str, alt: str) -> None:
     """Redraws a figure in place, where `st.plotly_chart` would validate it and start over."""
-    mount("chart", key, {"figure": figure, "alt": alt})
+    mount("chart", key, {"figure": figure | {"words": in_words(figure)}, "alt": alt})
 
 
 @cache

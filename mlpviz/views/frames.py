@@ -7,6 +7,7 @@ from mlpviz.analysis.distributions import describe
 from mlpviz.analysis.trace import Trace, trace
 from mlpviz.figures import histograms, style
 from mlpviz.figures.style import Figure
+from mlpviz.figures.words import in_words
 from mlpviz.text import _, percent, short
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment, Run
@@ -65,6 +66,9 @@ class Camera:
             frame["panel"] = yield from confusion_figure(moment)
         if options.histograms and slow_parts:
             frame |= self._ridges(moment, passed)
+        if sharp:
+            for name in {"panel", "weights", "activations"} & frame.keys():
+                frame[name]["words"] = in_words(frame[name])
         return frame
 
     def _ridges(self, moment: Moment, passed: Trace) -> dict[str, Figure]:

@@ -53,7 +53,7 @@ class Table:
                 most=self.allowance.megabytes,
             )
         self.checksum = checksum(self.content)
-        self._last: tuple[tuple[str, str], Grid] | None = None
+        self._last: tuple[tuple[str, str], Grid | Message] | None = None
 
     def grid(self, header: str, decimal: str) -> "Grid":
         from mlpviz.data.tables.grid import read_grid
@@ -61,9 +61,11 @@ class Table:
         if self._last is None or self._last[0] != (header, decimal):
             try:
                 grid = read_grid(self.content, header, decimal, self.allowance.cells)
-            except InputError as error:
-                raise self.refusal(error.message, "table", "decimal", "header") from None
-            self._last = ((header, decimal), grid)
+                self._last = ((header, decimal), grid)
+            except InputError as error:  # kept too, or every rerun would read the file again
+                self._last = ((header, decimal), error.message)
+        if isinstance(self._last[1], Message):
+            raise self.refusal(self._last[1], "table", "decimal", "header")
         return self._last[1]
 
     def refusal(self, cause: Message, *keys: str) -> InputError:

@@ -16,9 +16,10 @@ from mlpviz.experiment.plans import Changes
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import write_positions
 from mlpviz.figures.spread import VARIANT_COLOURS
+from mlpviz.figures.words import in_words
 from mlpviz.text import Message, _, exact, language
 from mlpviz.training.forks import Fork, starting_from
-from mlpviz.ui import browser
+from mlpviz.ui import browser, visits
 from mlpviz.ui.compare.studies import count, study
 from mlpviz.ui.controls import CHOICES, WORDING, control_for
 from mlpviz.ui.shared import work
@@ -180,7 +181,7 @@ def _content(visitor: Visitor, reel: Reel) -> dict[str, Any]:
         "epochs": reel.epochs,
         "frames": reel.frames,
         "at": min(range(len(reel.epochs)), key=lambda index: abs(reel.epochs[index] - at)),
-        "curves": loss_figures(reel),
+        "curves": [figure | {"words": in_words(figure)} for figure in loss_figures(reel)],
         "words": {
             "play": _("Play"),
             "pause": _("Pause"),

@@ -29,12 +29,22 @@ def _modules(specimen: Specimen) -> list[Module]:
 
 
 def _overview(specimen: Specimen) -> None:
-    report, side = specimen.report, specimen.moment.experiment.dataset.image_side
-    widgets.table(
-        *anatomy.steps_table(report, _modules(specimen), side), _("The network's steps"), names=2
-    )
-    if side:
+    # A projector has room for one of the two, and a room reads pictures better than a table.
+    parts = (_steps, _histograms)
+    for part in reversed(parts) if specimen.visitor.view.present else parts:
+        part(specimen)
+
+
+def _steps(specimen: Specimen) -> None:
+    side = specimen.moment.experiment.dataset.image_side
+    table = anatomy.steps_table(specimen.report, _modules(specimen), side)
+    widgets.table(*table, _("The network's steps"), names=2)
+    if side and not specimen.visitor.view.lesson:
         _picture(specimen, side)
+
+
+def _histograms(specimen: Specimen) -> None:
+    report = specimen.report
     depth, first = len(report.layers), 0
     if depth > _LAYERS_A_PAGE + 1:
         label = _(

@@ -41,7 +41,7 @@ def words() -> dict[str, str]:
             "Blue is positive, orange negative; thicker is larger. A dot is a bias."
         ),
         "gradientsKey": Message("Lines and dots show gradients; the thickest is {value}."),
-        "summary": Message("{title} at epoch {epoch}. Training loss {loss}."),
+        "summary": Message("{title} at epoch {epoch}. Training loss {loss}, test loss {test}."),
     }
     return {name: translated(message.template) for name, message in templates.items()}
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from mlpviz.experiment.link import write_link
 from mlpviz.experiment.settings import Experiment
+from mlpviz.figures.words import in_words
 from mlpviz.text import language
 from mlpviz.training.jobs import Job, Ticket
 from mlpviz.training.run import Moment
@@ -156,7 +157,10 @@ class StageSession:
         moment, packet = ticket.result()
         self._feed = None  # only now: until the still was taken, its snapshots were needed
         visitor.arrive(moment)
-        return {"still": packet, "curves": curve_figures(moment, visitor.reached)}
+        curves = curve_figures(moment, visitor.reached)
+        for figure in curves.values() if sharp else ():
+            figure["words"] = in_words(figure)
+        return {"still": packet, "curves": curves}
 
     def _take_still(self, step: int, sharp: bool) -> Job[tuple[Moment, bytes]]:
         run, camera, options = self._visitor.run, self._current_camera(), self._options

@@ -1,16 +1,18 @@
 // A figure that redraws in place.
 
+import { fitted } from "./frame.js";
 import { Plot } from "./plot.js";
 
 export function chart(host) {
   host.className = "mv-plot";
   host.setAttribute("role", "img");
   const plot = new Plot(host);
+  const setHeight = fitted(host);
   let later;
   return {
     update({ figure, alt }) {
       host.setAttribute("aria-label", alt);
-      host.style.height = `${figure.layout.height ?? 320}px`;
+      setHeight(figure.layout.height ?? 320);
       clearTimeout(later);
       // What is in sight goes first.
       if (host.getBoundingClientRect().top < window.innerHeight) plot.show(figure);
@@ -18,6 +20,7 @@ export function chart(host) {
     },
     close() {
       clearTimeout(later);
+      setHeight(0);
       plot.close();
     },
   };

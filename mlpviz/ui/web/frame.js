@@ -4,7 +4,8 @@
 const [WIDTH, HEIGHT] = [914, 514];
 const CLICKER = { PageDown: "next", ArrowRight: "next", PageUp: "back", ArrowLeft: "back" };
 
-export const screen = { scale: 1 };
+export const screen = { scale: 1, presenting: false };
+export const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 // A pointer's place within an element, in the element's own pixels.
 export function within(node, { clientX, clientY }) {
@@ -12,15 +13,35 @@ export function within(node, { clientX, clientY }) {
   return [(clientX - box.left) / screen.scale, (clientY - box.top) / screen.scale];
 }
 
+// On a projector a figure gives up some of its height to stay on the screen.
+// Returns a function that sets the height it would like, or with none stops following the screen.
+export function fitted(host) {
+  let [wanted, later] = [0, null];
+  const fit = () => {
+    const scrolled = host.closest('[data-testid="stMain"]')?.scrollTop ?? 0;
+    const room = (window.innerHeight - host.getBoundingClientRect().top) / screen.scale - scrolled;
+    const shrinks = screen.presenting && room > wanted / 2;
+    host.style.height = `${shrinks ? Math.min(wanted, Math.floor(room) - 4) : wanted}px`;
+  };
+  return (height) => {
+    wanted = height;
+    clearTimeout(later);
+    window[height ? "addEventListener" : "removeEventListener"]("resize", fit);
+    if (!height) return;
+    if (screen.presenting) fit();
+    else host.style.height = `${height}px`;
+    later = setTimeout(() => screen.presenting && fit(), 500); // what stands above may come late
+  };
+}
+
 export function frame(host, send) {
   const root = document.documentElement;
   const listening = new AbortController();
   const on = (type, listener) =>
     window.addEventListener(type, listener, { signal: listening.signal, capture: true });
-  let presenting = false;
   const fit = () => {
     const room = Math.min(window.innerWidth / WIDTH, window.innerHeight / HEIGHT);
-    screen.scale = presenting ? Math.max(1, room) : 1;
+    screen.scale = screen.presenting ? Math.max(1, room) : 1;
     root.style.setProperty("--mv-scale", screen.scale);
   };
   on("resize", fit);
@@ -30,7 +51,8 @@ export function frame(host, send) {
     const button = document.querySelector(`.st-key-lesson-${CLICKER[event.key]} button`);
     const arrowsAreOwn = event.target.closest("input, select, [role=slider], .mv-keyed");
     const chord = event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
-    if (!presenting || !button || chord || (event.key.startsWith("Arrow") && arrowsAreOwn)) return;
+    if (!screen.presenting || !button || chord || (event.key.startsWith("Arrow") && arrowsAreOwn))
+      return;
     event.preventDefault();
     event.stopPropagation();
     button.click();
@@ -38,8 +60,8 @@ export function frame(host, send) {
   return {
     update({ language, present }) {
       root.lang = language === "zh" ? "zh-Hans" : language;
-      root.classList.toggle("mv-presenting", (presenting = present));
-      fit();
+      root.classList.toggle("mv-presenting", (screen.presenting = present));
+      window.dispatchEvent(new Event("resize"));
     },
     close: () => listening.abort(),
   };

@@ -1,5 +1,6 @@
 // A figure with a straight line that the pointer can drag, by either handle or by its middle.
 
+import { fitted } from "./frame.js";
 import { Plot } from "./plot.js";
 import { element } from "./text.js";
 
@@ -7,6 +8,7 @@ export function line(host, send) {
   host.className = "mv-plot";
   host.setAttribute("role", "img");
   const plot = new Plot(host, place);
+  const setHeight = fitted(host);
   const bar = element("div", { className: "mv-line" });
   const handles = [0, 1].map(() => element("div", { className: "mv-handle" }));
   host.append(bar, ...handles);
@@ -53,11 +55,14 @@ export function line(host, send) {
   return {
     update({ figure, alt, handles: given }) {
       host.setAttribute("aria-label", alt);
-      host.style.height = `${figure.layout.height}px`;
+      setHeight(figure.layout.height);
       if (!drag) ends = given;
       plot.show(figure);
       place();
     },
-    close: () => plot.close(),
+    close() {
+      setHeight(0);
+      plot.close();
+    },
   };
 }

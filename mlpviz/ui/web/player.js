@@ -1,11 +1,13 @@
 // The playhead and its buffer. It asks Python for frames and says when to show them.
 
+import { calm } from "./frame.js";
 import { wire } from "./port.js";
 
 const LOW_BUFFER_SECONDS = 0.3;
 const RETRY_MS = 1500;
 const SHARPEN_AFTER_MS = 120;
 const SYNC_AFTER_MS = 200;
+const CALM_SECONDS = 0.5;
 const REMEMBERED_FRAMES = 240;
 
 export class Player {
@@ -144,6 +146,7 @@ export class Player {
   }
 
   advance(now) {
+    if (calm.matches) return this.advanceCalmly(now);
     const frame = this.buffer[0];
     // A long buffer means that frames come faster than they are shown.
     const hurry = frame.paced && this.bufferedSeconds() > 1.5 * LOW_BUFFER_SECONDS ? 0.8 : 1;
@@ -151,6 +154,17 @@ export class Player {
     if (now < this.dueAt - 3) return;
     this.dueAt = Math.max(this.dueAt || 0, now - Math.min(gap, 17) / 2) + gap;
     this.show(this.buffer.shift());
+    if (frame.ending) this.finish(frame.ending);
+  }
+
+  // For those who ask for less motion: the same pace, as a slow series of stills.
+  advanceCalmly(now) {
+    if (now < this.dueAt) return;
+    let [frame, seconds] = [null, 0];
+    while (this.buffer.length && seconds < CALM_SECONDS)
+      seconds += (frame = this.buffer.shift()).seconds;
+    this.dueAt = now + 1000 * Math.max(seconds, CALM_SECONDS);
+    this.show({ ...frame, seconds: CALM_SECONDS });
     if (frame.ending) this.finish(frame.ending);
   }
 

@@ -46,6 +46,7 @@ export class Plot {
     const layout = backdrop ?? JSON.stringify(figure.layout);
     const sameLayout = this.axes && layout === this.layout;
     Object.assign(this, { figure, backdrop, moving, layout });
+    if (figure.words) this.host.ariaDescription = figure.words;
     if (sameLayout && figure.data.every(isPainted)) this.paint();
     else this.redraw();
   }

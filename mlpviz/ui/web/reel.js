@@ -1,4 +1,5 @@
 // Variants side by side on one timeline. Python has made every frame; this shows the chosen one.
+import { calm } from "./frame.js";
 import { Plot } from "./plot.js";
 import { element, setText } from "./text.js";
 
@@ -36,8 +37,12 @@ class Reel {
       element("div", { className }, ...parts.map(({ section }) => section));
     host.replaceChildren(
       element("div", { className: "mv-transport" }, this.button, counter, this.timeline),
-      row("mv-variants", this.panels),
-      row("mv-variant-curves", this.curves),
+      element(
+        "div",
+        { className: "mv-reel-body" },
+        row("mv-variants", this.panels),
+        row("mv-variant-curves", this.curves),
+      ),
     );
     this.halt();
     this.show(at, false);
@@ -94,10 +99,9 @@ class Reel {
     const last = this.content.epochs.length - 1;
     if (this.index === last) this.show(0, true);
     setText(this.button, this.content.words.pause);
-    this.playing = setInterval(
-      () => (this.index < last ? this.show(this.index + 1, true) : this.rest()),
-      FRAME_MS,
-    );
+    const stride = calm.matches ? 5 : 1;
+    const next = () => this.show(Math.min(last, this.index + stride), true);
+    this.playing = setInterval(() => (this.index < last ? next() : this.rest()), stride * FRAME_MS);
   }
 
   halt() {

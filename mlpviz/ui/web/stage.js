@@ -170,7 +170,8 @@ class Stage {
     // New text means a new layout of the page, and nobody reads 60 numbers a second.
     if (!this.player.playing || !(performance.now() < this.textDue)) this.showFigures(frame);
     if (!moving) {
-      const values = { title: this.scenery.title, epoch: frame.epoch, loss: frame.scores[0] };
+      const [loss, test] = frame.scores;
+      const values = { title: this.scenery.title, epoch: frame.epoch, loss, test };
       parts.plot.setAttribute("aria-label", fill(this.words.summary, values));
     }
     Object.assign(host.dataset, { epoch: frame.epoch, step: frame.step, run: this.player.has.run });
