@@ -91,7 +91,7 @@ PRESETS = {
     "he-30": Preset(
         Message("He at 30 layers"),
         Message(
-            "Thirty ReLU layers learn the digits from He's weights. From Xavier's they do not."
+            "Thirty ReLU layers learn the digits from He's weights. From Xavier's they stall for dozens of epochs."
         ),
         "layers",
         "data=digits&train=0.8&hidden=64x30&act=relu&init=he_normal&opt=momentum&lr=0.003&batch=64"

@@ -52,6 +52,7 @@ def variants_figure(
         margin=(62, 16, 24, 36),
         xaxis=style.axis(_("Epoch"), (0, max(1, last))),
         yaxis=_loss_axis(title, [losses for _epochs, losses in curves.values()]),
+        showlegend=True,
         shapes=[epoch_mark(fork)] if fork else [],
         hovermode="x",
     )

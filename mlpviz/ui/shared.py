@@ -16,6 +16,7 @@ from mlpviz.text import _, percent
 from mlpviz.training.devices import THREADS
 from mlpviz.training.jobs import Effort, FairQueue, Job
 from mlpviz.training.run import Run
+from mlpviz.ui import widgets
 
 T = TypeVar("T")
 _COLLECT_SECONDS = 10
@@ -64,6 +65,10 @@ def work(job: Job[T], text: str = "", on_stop: Callable[[], None] | None = None)
     ticket = QUEUE.submit(job)
     try:
         if not ticket.wait(_QUIET_SECONDS):
+            if on_stop and widgets.in_fragment.get():
+                # A fragment's widgets cannot interrupt it, so the page is drawn again without one.
+                st.session_state["long-work"] = True
+                st.rerun()
             place = st.empty()
             with place.container(horizontal=True, vertical_alignment="bottom"):
                 bar = st.progress(0.0)

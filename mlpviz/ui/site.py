@@ -97,14 +97,28 @@ def run(page: Page, visitor: Visitor) -> None:
     shared.start_collecting()
 
 
-@widgets.fragment
 def page_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
-    """Reruns alone for its own controls, which is quicker, unless they change the run or fail."""
+    """A fragment, which is quicker, except while it waits for work that one may want to stop."""
+    if st.session_state.get("long-work"):
+        with st.container():
+            _draw(visitor, body)
+        st.session_state["long-work"] = False
+    else:
+        _fragment_body(visitor, body)
+
+
+@widgets.fragment
+def _fragment_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
+    """Reruns alone for its own controls, unless they change the run or fail."""
     state = (visitor.cue, visitor.errors)
     if st.session_state["whole-page"]:
         st.session_state["drawn-for"] = state
     elif state != st.session_state["drawn-for"]:
         st.rerun()
+    _draw(visitor, body)
+
+
+def _draw(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
     try:
         body(visitor)
     except InputError as error:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -12,6 +13,8 @@ from mlpviz.text import language
 from mlpviz.views.tables import table_html
 
 P = ParamSpec("P")
+
+in_fragment: ContextVar[bool] = ContextVar("in_fragment", default=False)
 
 
 def bound(name: str, value: object, commit: Callable[[Any], None]) -> dict[str, Any]:
@@ -117,7 +120,11 @@ def fragment(function: Callable[P, None]) -> Callable[P, None]:
     @wraps(function)
     def in_language(*args: P.args, **kwargs: P.kwargs) -> None:
         language.set(st.session_state["language"])
-        function(*args, **kwargs)
+        token = in_fragment.set(True)
+        try:
+            function(*args, **kwargs)
+        finally:
+            in_fragment.reset(token)
 
     return in_language
 

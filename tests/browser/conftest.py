@@ -9,6 +9,7 @@ from benchmarks.harness import Server, chromium, settle
 expect.set_options(timeout=30_000)
 # On a deep link Streamlit first looks for its server under the page's own path.
 STREAMLIT_PROBE = re.compile(r"/\w+/_stcore/(health|host-config)$")
+READY = ".mv-plot[data-paints], .mv-table, .st-key-upload"
 LOST_CONNECTION = re.compile(
     "WebSocket|ERR_CONNECTION|ERR_EMPTY|disconnected from server|Client Error", re.I
 )
@@ -26,12 +27,20 @@ def server():
         yield started
 
 
-@pytest.fixture
-def visit(browser, server):
-    """Opens pages, and fails the test on any exception, console error or request to another host."""
-    faults, contexts, servers = [], [], {server: len(server.output())}
+@pytest.fixture(scope="session")
+def profile(browser):
+    """Most visits share one cache, which spares each of them loading Streamlit and Plotly."""
+    return browser.new_context()
 
-    def open_page(path="", *, on=server, before=None, interrupted=False, width=1280, **options):
+
+@pytest.fixture
+def visit(browser, profile, server):
+    """Opens pages, and fails the test on any exception, console error or request to another host."""
+    faults, pages, servers = [], [], {server: len(server.output())}
+
+    def open_page(
+        path="", *, on=server, before=None, interrupted=False, width=1280, ready=READY, **options
+    ):
         def note(message):
             excused = STREAMLIT_PROBE.search(message.location["url"]) or (
                 interrupted and LOST_CONNECTION.search(message.text)
@@ -40,8 +49,9 @@ def visit(browser, server):
                 faults.append(message.text)
 
         servers.setdefault(on, 0)
-        contexts.append(browser.new_context(viewport={"width": width, "height": 720}, **options))
-        page = contexts[-1].new_page()
+        page = browser.new_page(**options) if options else profile.new_page()
+        page.set_viewport_size({"width": width, "height": 720})
+        pages.append(page)
         page.on("console", note)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on(
@@ -53,15 +63,15 @@ def visit(browser, server):
         if before:
             before(page)
         page.goto(f"{on.url}/{path}")
-        page.wait_for_selector(".mv-plot[data-paints], .mv-table, .st-key-upload", timeout=90_000)
+        page.wait_for_selector(ready, timeout=90_000)
         settle(page)
         return page
 
     yield open_page
-    for context in contexts:
-        for page in context.pages:
+    for page in pages:
+        if not page.is_closed():
             faults += page.locator('[data-testid="stException"], .katex-error').all_inner_texts()
-        context.close()
+            page.close()
     faults += [
         log
         for one, seen in servers.items()

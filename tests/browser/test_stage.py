@@ -252,6 +252,10 @@ def test_a_far_epoch_shows_progress_and_can_be_stopped(visit):
     expect(page.locator(".mv-notice")).to_contain_text("Training to get there")
     button(page, "Stop here").click()
     assert 0 < int(keys(page)["epoch"]) == epoch(page) < 5_000_000
+    go(page, "Inside the network")
+    enter(page, "Epoch", "4000000")
+    button(page, "Stop here").click()
+    assert 0 < int(keys(page)["epoch"]) < 4_000_000
 
 
 @pytest.mark.parametrize("link", ["data=curve", "data=hills&hidden=9x20", "data=digits&hidden=32"])

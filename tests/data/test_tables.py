@@ -195,6 +195,8 @@ def test_bad_tables_are_refused_by_name_and_cause(content, link, cause):
 def test_limits():
     with pytest.raises(InputError, match="more than 10 cells"):
         opened(text(), allowance=Allowance(1, 10))
+    with pytest.raises(InputError, match="more than 100 lines"):
+        opened(b"\n" * 101, allowance=Allowance(1, 100))
     with pytest.raises(InputError, match="larger than 1 MB"):
         opened(b"1" * 2_000_000, allowance=Allowance(1, 10))
 

@@ -24,7 +24,7 @@ def read_lines(content: bytes, most_cells: int, notes: list[Message]) -> Iterato
     lines = (
         _workbook_lines(content, most_cells, notes)
         if content[:2] == b"PK" and zipfile.is_zipfile(io.BytesIO(content))
-        else _text_lines(content)
+        else _text_lines(content, most_cells)
     )
     return (
         (number, cells)
@@ -33,7 +33,7 @@ def read_lines(content: bytes, most_cells: int, notes: list[Message]) -> Iterato
     )
 
 
-def _text_lines(content: bytes) -> Iterator[Line]:
+def _text_lines(content: bytes, most_lines: int) -> Iterator[Line]:
     import chardet
 
     encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
@@ -45,6 +45,10 @@ def _text_lines(content: bytes) -> Iterator[Line]:
         text = content.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
     except UnicodeDecodeError as error:
         raise InputError("Its text is damaged at byte {byte:,}.", byte=error.start) from None
+    if max(text.count("\n"), text.count("\r")) > most_lines:  # blank ones count as no cells
+        raise InputError(
+            "It has more than {most:,} lines, which is the most here.", most=most_lines
+        )
     head = [
         line[:20_000]
         for line in islice(

@@ -61,8 +61,9 @@ def show(visitor: Visitor, lesson: Lesson, step: Step) -> Callable[[], None]:
         elif state.phase == "try":
             _try(step, state)
         outcome = st.empty()
-    if state.phase != "ask":
-        sidebar.chosen_controls(visitor)
+    with st.container(gap="xsmall"):  # always there, so that the buttons keep their place and focus
+        if state.phase != "ask":
+            sidebar.chosen_controls(visitor)
     _buttons(visitor, lesson, step)
 
     def finish() -> None:
@@ -162,7 +163,7 @@ def _move(name: str, phase: str, by: int) -> None:
 
 def _buttons(visitor: Visitor, lesson: Lesson, step: Step) -> None:
     phase = progress(step).phase
-    onward = {"ask": _("Skip"), "try": _("Explain"), "explain": _("Next step")}[phase]
+    onward = {"ask": _("Skip"), "try": _("Explain"), "explain": _("Continue")}[phase]
     if phase == "explain" and step is lesson.steps[-1]:
         onward = _("Next lesson") if lesson is not [*all_lessons()[0].values()][-1] else _("Finish")
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):

@@ -39,7 +39,7 @@ class Reel {
       element("div", { className: "mv-transport" }, this.button, counter, this.timeline),
       element(
         "div",
-        { className: "mv-reel-body" },
+        { className: `mv-reel-body ${this.panels.length === 2 ? "mv-pair" : ""}` },
         row("mv-variants", this.panels),
         row("mv-variant-curves", this.curves),
       ),

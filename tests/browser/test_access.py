@@ -1,0 +1,79 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from benchmarks.harness import STAGE, button, settle
+from tests.browser.driving import choose, go, keys, main, plays_on
+
+OURS = ".mv-stage, .mv-plot, .mv-table, .mv-matrices, .mv-gallery, .mv-headline"
+OURS += ", .st-key-lesson-list, .st-key-lesson-card"
+
+
+def faults(page):
+    found = Axe().run(page, context=OURS, options={"resultTypes": ["violations"]}).response
+    unnamed = page.locator(".mv-plot[data-paints]:visible:not([aria-label])").count()
+    return [f"{unnamed} unnamed figures"][:unnamed] + [
+        (page.title(), violation["id"], node["html"][:120], node["failureSummary"][-200:])
+        for violation in found["violations"]
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"][:3]
+    ]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_serious_in_our_elements(visit, scheme):
+    page = visit("?epoch=5&until=5&seeds=6", color_scheme=scheme)
+    found = faults(page)
+    assert "training goes from" in page.locator('[data-part="loss"]').get_attribute(
+        "aria-description"
+    )
+    for title in ("Gates", "Step by step", "Inside the network", "Data", "Compare"):
+        go(page, title)
+        found += faults(page)
+    choose(page, "Many seeds")
+    button(page, "Run").click()
+    expect(page.locator(".mv-gallery button")).to_have_count(6)
+    found += faults(page)
+    go(page, "Lessons")
+    found += faults(page)
+    page.get_by_role("button", name="Overfitting").click()
+    button(page, "Skip").click()
+    settle(page)
+    assert found + faults(page) == []
+
+
+def test_the_network_by_keyboard(visit):
+    page = visit()
+    page.get_by_role("button", name="Add layer").focus()
+    for key in ("Tab", "ArrowRight", "ArrowDown", "Shift+ArrowDown", "Shift+ArrowDown"):
+        page.keyboard.press(key)
+    expect(page.locator(".mv-spoken")).to_contain_text("Weight: Layer 2, neuron 2, input 1. Value")
+    page.keyboard.press("Enter")
+    page.keyboard.type("2.5\n")
+    assert keys(page)["edits"] == "0:w.2.2.1:2.5"
+    for key in ("ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    assert keys(page)["edits"] == "0:w.2.2.1:2.5,0:mute.1.2:1"
+
+
+def test_touch_and_reduced_motion_on_a_phone(visit):
+    page = visit("?stop=never", width=390, has_touch=True, reduced_motion="reduce")
+    network = page.locator('[data-part="network"]')
+    x, y = network.evaluate("(host) => host.biasAt(1, 0)")
+    spot = {"x": x + 15, "y": y + 15}
+    network.tap(position=spot)
+    expect(page.locator(".mv-tip")).to_contain_text("Layer 1, neuron 1")
+    assert "edits" not in keys(page)
+    network.tap(position=spot)
+    assert keys(page)["edits"] == "0:mute.1.1:1"
+    button(page, "Play").tap()
+    plays_on(page)
+    changes = page.locator(STAGE).evaluate(
+        """(stage) => new Promise((resolve) => {
+            const seen = new Set();
+            new MutationObserver(() => seen.add(stage.dataset.epoch)).observe(stage, { attributes: true });
+            setTimeout(() => resolve(seen.size), 1500);
+        })"""
+    )
+    assert changes <= 4
+    assert main(page).evaluate("(node) => node.scrollWidth <= node.clientWidth")
