@@ -8,9 +8,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 ROOT = Path(__file__).parent.parent
@@ -51,6 +52,9 @@ class Server:
         wait_for_port(self.port)
 
     def stop(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            for helper in psutil.Process(self.process.pid).children():
+                helper.kill()
         self.process.kill()
         self.process.wait()
 

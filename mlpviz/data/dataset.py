@@ -1,5 +1,7 @@
 """A data set, split and encoded."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from weakref import WeakValueDictionary
@@ -168,6 +170,8 @@ def _build(settings: DataSettings) -> Dataset:
     return Dataset(raw, train, test, settings.features, input_scaler, target_scaler, filler)
 
 
+# A server puts its memory budget here.
+reserving: Callable[[int], AbstractContextManager[object]] = nullcontext
 # Experiments on the same data share it for as long as one of them lives.
 _in_use: WeakValueDictionary[DataSettings, Dataset] = WeakValueDictionary()
 
@@ -178,5 +182,6 @@ def load_dataset(settings: DataSettings) -> Dataset:
     )
     dataset = _in_use.get(key)
     if dataset is None:
-        dataset = _in_use[key] = _build(key)
+        with reserving(12 * key.points * key.inputs):  # a table's memory is claimed as it is read
+            dataset = _in_use[key] = _in_use.get(key) or _build(key)
     return dataset

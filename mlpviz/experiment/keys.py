@@ -33,6 +33,10 @@ class Key:
 
 def read_key(name: str, text: str, table: Mapping[str, Key] | None = None) -> Any:
     try:
+        if len(text) > limits.MOST_LINK_CHARACTERS:
+            raise InputError(
+                "A link has at most {most:,} characters.", most=limits.MOST_LINK_CHARACTERS
+            )
         return (table or KEYS)[name].read(values.cleaned(text))
     except InputError as error:
         error.keys = (name,)

@@ -26,7 +26,7 @@ _STACK_BYTES = 32 * MEGABYTE
 
 
 def memory_budget() -> int:
-    """Bytes for all runs in this process. The default leaves Community Cloud room for the rest."""
+    """Bytes that a process may take beyond what it starts with. The default leaves Community Cloud room for the rest."""
     return int(os.environ.get("MLPVIZ_MEMORY_MB", "1600")) * MEGABYTE
 
 
@@ -52,26 +52,41 @@ def _largest_batch(experiment: Experiment) -> int:
     return int(max([experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")]))
 
 
-def estimated_bytes(experiment: Experiment) -> int:
-    """The most that a run takes while it trains and is measured."""
+def working_bytes(experiment: Experiment) -> int:
+    """The most that one job on a run adds: its rows, gradients, activations and new states."""
     architecture, dataset = experiment.architecture, experiment.dataset
     rows_at_once = min(
         len(dataset.train), max(_largest_batch(experiment), sample_rows(architecture))
     )
-    data = len(dataset.raw.rows) * (dataset.columns + 2 * architecture.widths[0])
+    data = 2 * len(dataset.raw.rows) * architecture.widths[0]
     gradients = 2 * architecture.parameter_count
     activations = 4 * rows_at_once * sum(architecture.widths)
-    # Beside the checkpoints stand the state that trains, the one on screen, and two made ahead.
-    states = (checkpoint_count(experiment) + 4) * state_bytes(experiment)
-    return (data + gradients + activations) * experiment.dtype.itemsize + states
+    # The state that trains, the one on screen, and two made ahead.
+    return (data + gradients + activations) * experiment.dtype.itemsize + 4 * state_bytes(
+        experiment
+    )
+
+
+def estimated_bytes(experiment: Experiment) -> int:
+    """The most that a run takes while it trains and is measured."""
+    rows = experiment.dataset.raw.rows.numel() * experiment.dtype.itemsize
+    return rows + working_bytes(experiment) + checkpoint_count(experiment) * state_bytes(experiment)
+
+
+def _seed_bytes(experiment: Experiment) -> int:
+    rows = len(experiment.dataset.train)
+    activations = 4 * min(rows, _largest_batch(experiment)) * sum(experiment.architecture.widths)
+    return 6 * state_bytes(experiment) + activations * experiment.dtype.itemsize + 16 * rows
 
 
 def seeds_at_once(experiment: Experiment, device: str = "cpu") -> int:
     """How many seeds to stack. A CPU gains nothing from a stack whose step would hold up the queue."""
-    rows = len(experiment.dataset.train)
-    activations = 4 * min(rows, _largest_batch(experiment)) * sum(experiment.architecture.widths)
-    each = 6 * state_bytes(experiment) + activations * experiment.dtype.itemsize + 16 * rows
-    return max(1, (_STACK_BYTES if device == "cpu" else memory_budget() // 4) // each)
+    room = _STACK_BYTES if device == "cpu" else memory_budget() // 4
+    return max(1, room // _seed_bytes(experiment))
+
+
+def sweep_bytes(experiment: Experiment) -> int:
+    return working_bytes(experiment) + min(_STACK_BYTES, MOST_SEEDS_SHOWN * _seed_bytes(experiment))
 
 
 def check_kept_seeds(experiment: Experiment, seeds: int) -> None:

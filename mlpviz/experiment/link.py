@@ -19,6 +19,7 @@ from mlpviz.text import InputError, Message, quoted
 
 VERSION = "1"
 _HEAD_KEYS = {"v": Key(choice((VERSION,))), "preset": Key(choice(PRESETS))}
+_MOST_NOTES = 12
 _STREAMLIT_KEYS = ("embed", "embed_options")
 
 
@@ -98,6 +99,12 @@ def upload_notes(experiment: Experiment) -> list[Message]:
 
 def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
     link = Link()
+    if sum(len(name) + len(text) for name, text in keys.items()) > MOST_LINK_CHARACTERS:
+        return Link(
+            errors=[
+                InputError("A link has at most {most:,} characters.", most=MOST_LINK_CHARACTERS)
+            ]
+        )
     if (preset := cleaned(keys.get("preset", ""))) in PRESETS:
         link = read_link(PRESETS[preset].link)
     for name, text in keys.items():
@@ -119,6 +126,7 @@ def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
         for name in given
         if name in unused_keys(link.experiment, {})
     ]
+    del link.notes[_MOST_NOTES:]
     return link
 
 

@@ -1,7 +1,7 @@
 """Works out the figures that a step names, by making its runs."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from mlpviz.analysis import luck
@@ -11,7 +11,6 @@ from mlpviz.analysis.gates import gate_experiment
 from mlpviz.analysis.summary import summarize
 from mlpviz.analysis.trace import trace
 from mlpviz.experiment.link import Link, read_keys
-from mlpviz.experiment.settings import Experiment
 from mlpviz.lessons.claims import Claim
 from mlpviz.lessons.files import Step
 from mlpviz.text import InputError, quoted
@@ -20,32 +19,33 @@ from mlpviz.training.run import Moment, Run
 from mlpviz.training.sweep import sweep
 
 Values = dict[str, float]
-RunFor = Callable[[Experiment], Run]
 
 
-def step_figures(step: Step, run_for: RunFor = Run, among: str = "") -> Job[Values]:
+def step_figures(step: Step, among: str = "") -> Job[Values]:
     """All that are not the learner's own, or just those of them that the text `among` names."""
     names = [name for name in step.figures() if name in among or not among]
     values: Values = {}
     for index, (run, keys) in enumerate(step.runs.items()):
         if wanted := [name for name in names if name.startswith(f"{run}.")]:
-            job = link_figures(step.page, read_keys(keys).checked(), wanted, run_for)
+            job = link_figures(step.page, read_keys(keys).checked(), wanted)
             values |= yield from portion(job, index / len(step.runs), 1 / len(step.runs))
     return values
 
 
-def own_figures(step: Step, link: Link, run_for: RunFor = Run) -> Job[Values]:
+def own_figures(step: Step, link: Link, moment: Moment | None = None) -> Job[Values]:
     """Those named `now`: of whatever the learner has made of a challenge."""
     names = [name for name in step.figures() if name.startswith("now.")]
-    return link_figures(step.page, link, names, run_for)
+    return link_figures(step.page, link, names, moment)
 
 
-def link_figures(page: str, link: Link, names: Iterable[str], run_for: RunFor) -> Job[Values]:
+def link_figures(
+    page: str, link: Link, names: Iterable[str], moment: Moment | None = None
+) -> Job[Values]:
     if page == "compare" and link.view.compare == "seeds":
         known = yield from _of_seeds(link)
     else:
         experiment = gate_experiment(link.view) if page == "gates" else link.experiment
-        known = yield from _of_moment((yield from run_for(experiment).seek(link.step)))
+        known = yield from _of_moment(moment or (yield from Run(experiment).seek(link.step)))
     return {name: _look_up(known, name) for name in names}
 
 

@@ -1,5 +1,6 @@
 """An experiment's rows as the network takes them, and how well a network does on them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -68,6 +69,10 @@ class Scores(NamedTuple):
     test_loss: float | None
     train_accuracy: float | None
     test_accuracy: float | None
+
+    @property
+    def finite(self) -> bool:
+        return self.train_loss is None or math.isfinite(self.train_loss)
 
 
 def split_examples(experiment: Experiment, device: str) -> Examples:

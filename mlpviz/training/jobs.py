@@ -1,22 +1,17 @@
-"""Work that can be cut into slices, and the one fair queue that does it.
+"""Work that can be cut into slices.
 
-A job is a generator that yields often (its progress from 0 to 1, or None) and returns its result.
-It must not yield inside `torch.no_grad()` or the like, which would leak into other jobs.
+A job is a generator that yields often and returns its result. It yields its progress from 0 to 1,
+None, or a future that it waits for. It must not yield inside `torch.no_grad()` or the like, which
+would leak into other jobs.
 """
 
-import threading
-import time
 from collections.abc import Callable, Generator
-from contextvars import copy_context
+from concurrent.futures import Future, wait
 from functools import partial
-from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
-Job = Generator[float | None, None, T]
-SLICE_SECONDS = 0.02
-# A job that nobody has asked after for this long has lost its visitor.
-ABANDONED_SECONDS = 5.0
+Job = Generator[float | Future[Any] | None, None, T]
 
 
 def finish(job: Job[T], on_progress: Callable[[float], None] | None = None) -> T:
@@ -27,8 +22,21 @@ def finish(job: Job[T], on_progress: Callable[[float], None] | None = None) -> T
         except StopIteration as end:
             result: T = end.value
             return result
-        if on_progress and progress is not None:
+        if isinstance(progress, Future):
+            wait([progress])
+        elif on_progress and progress is not None:
             on_progress(progress)
+
+
+def in_one_go(function: Callable[[], T]) -> Job[T]:
+    yield None
+    return function()
+
+
+def awaited(future: Future[T]) -> Job[T]:
+    while not future.done():
+        yield future
+    return future.result()
 
 
 def portion(job: Job[T], start: float, share: float) -> Job[T]:
@@ -36,7 +44,7 @@ def portion(job: Job[T], start: float, share: float) -> Job[T]:
     try:
         while True:
             progress = next(job)
-            yield None if progress is None else start + share * progress
+            yield start + share * progress if isinstance(progress, float) else progress
     except StopIteration as end:
         result: T = end.value
         return result
@@ -56,11 +64,11 @@ class Effort(Generic[T]):
 
     @classmethod
     def finished(cls, result: T) -> "Effort[T]":
-        def job() -> Job[T]:
-            yield None
-            return result
+        return cls(lambda _publish: in_one_go(lambda: result))
 
-        return cls(lambda _publish: job())
+    @property
+    def done(self) -> bool:
+        return self._job is None
 
     @property
     def latest(self) -> T | None:
@@ -71,7 +79,8 @@ class Effort(Generic[T]):
             try:
                 progress = next(self._job)
             except StopIteration as end:
-                self._published[:], self._job = [end.value], None
+                self._published[:] = [end.value]
+                self._job = None
             except Exception as error:  # raised again for everyone who joins
                 self._error, self._job = error, None
             else:
@@ -83,72 +92,3 @@ class Effort(Generic[T]):
 
 def _replace_content(box: list[T], value: T) -> None:
     box[:] = [value]
-
-
-class Ticket(Generic[T]):
-    """A job in the queue."""
-
-    _result: T
-
-    def __init__(self, job: Job[T]) -> None:
-        self.progress = 0.0
-        self.done = threading.Event()
-        self.dropped = False
-        self.context = copy_context()  # carries the visitor's language to the queue's thread
-        self._job = job
-        self._error: Exception | None = None
-        self._wanted_until = time.monotonic() + ABANDONED_SECONDS
-
-    def cancel(self) -> None:
-        self._wanted_until = 0
-
-    def wait(self, seconds: float) -> bool:
-        """Whether the job has ended. It goes on only while somebody keeps waiting for it."""
-        self._wanted_until = time.monotonic() + seconds + ABANDONED_SECONDS
-        return self.done.wait(seconds)
-
-    def result(self) -> T:
-        """Of a job that has ended and was not dropped."""
-        if self._error:
-            raise self._error
-        return self._result
-
-    def work(self) -> None:
-        """One slice."""
-        deadline = time.monotonic() + SLICE_SECONDS
-        try:
-            while (now := time.monotonic()) < self._wanted_until:
-                if now > deadline:
-                    return
-                self.progress = next(self._job) or self.progress
-            self.dropped = True
-            self._job.close()
-        except StopIteration as end:
-            self._result = end.value
-        except Exception as error:  # raised again in the thread that waits
-            self._error = error
-        self.done.set()
-
-
-class FairQueue:
-    """Gives each waiting job a slice in turn, on one thread.
-
-    One thread means that runs need no locks, and that trainers do not fight over the GIL.
-    """
-
-    def __init__(self) -> None:
-        self._waiting: SimpleQueue[Ticket[Any]] = SimpleQueue()
-        threading.Thread(target=self._serve, name="mlpviz-queue", daemon=True).start()
-
-    def submit(self, job: Job[T]) -> Ticket[T]:
-        ticket = Ticket(job)
-        self._waiting.put(ticket)
-        return ticket
-
-    def _serve(self) -> None:
-        while True:
-            ticket = self._waiting.get()
-            ticket.context.run(ticket.work)
-            if not ticket.done.is_set():
-                self._waiting.put(ticket)
-            del ticket  # or an idle queue would keep the last result alive

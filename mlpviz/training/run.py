@@ -1,12 +1,12 @@
 """A run: an experiment on a device, and any step of it on demand.
 
-Only jobs change a run, and the queue runs one job at a time.
+Only jobs change a run, and all of its jobs go to one thread.
 """
 
-import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -16,9 +16,11 @@ from mlpviz.experiment.settings import Experiment
 from mlpviz.network.parameters import Layer
 from mlpviz.training.examples import Examples, Scores, fixed_sample, score, split_examples
 from mlpviz.training.history import Checkpoints, Curve
-from mlpviz.training.jobs import Job
+from mlpviz.training.jobs import Effort, Job
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
 from mlpviz.training.trainer import Trainer
+
+_SCORES_KEPT = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,11 @@ class Run:
         # Any snapshot that somebody still holds is a place to start from, at no cost.
         self._held: WeakValueDictionary[int, Snapshot] = WeakValueDictionary()
         self.finite_epochs = -1
-        self._latest_scores: tuple[int, Scores] | None = None
+        self._scores: dict[int, Scores] = {}  # of the latest steps
+        # Another process that may train the next few epochs, and what it last sent.
+        self.helper: Callable[[Run, Snapshot], Job[list[tuple[Snapshot, Scores]]]] | None = None
+        self._ahead: list[tuple[Snapshot, Scores]] = []
+        self._fetching: tuple[int, Effort[bool]] | None = None
         self._idle_trainer: Trainer | None = None
 
     @cached_property
@@ -106,15 +112,20 @@ class Run:
             self._inherit(parent)
         if self.finite_epochs < 0:
             yield from self._begin()
+        first = None
         while True:
             step = step if self.last_step is None else min(step, self.last_step)
             snapshot = self._nearest(step)
             if snapshot.step < step:
+                first = snapshot.step if first is None else first
+                if (yield from self._fetch(snapshot, step)):
+                    yield (snapshot.step - first) / (step - first)
+                    continue
                 snapshot = yield from self._train_from(snapshot, step)
             if snapshot.step == step:
                 layers = layers_at(self.experiment, snapshot)
                 scores = yield from self._score(step, layers)
-                if step in (0, self.last_step) or _is_finite(scores):
+                if step in (0, self.last_step) or scores.finite:
                     self._held[step] = snapshot
                     return Moment(self, snapshot, layers, scores)
                 self._diverge(step)
@@ -146,7 +157,7 @@ class Run:
             self._checkpoints.record(0, snapshot)
             self.curve.record(0, scores)
             self.finite_epochs = 0
-            if not _is_finite(scores):
+            if not scores.finite:
                 self.last_step = 0
             if self.saved:
                 self.saved = self.saved._replace(snapshot=self.saved.snapshot.to(self.device))
@@ -162,6 +173,36 @@ class Run:
         best = self._checkpoints.latest(self.experiment.calendar.position(step).epoch)
         held = (snapshot for snapshot in self._held.values() if snapshot.step <= step)
         return max([best, *held], key=lambda snapshot: snapshot.step)
+
+    def _fetch(self, start: Snapshot, step: int) -> Job[bool]:
+        """Whether a helper has trained on from `start`. It works in whole epochs."""
+        calendar = self.experiment.calendar
+        if not self.helper or step < calendar.step_at(calendar.position(start.step).epoch + 1):
+            return False
+        if start.step == calendar.step_at(self.finite_epochs + 1):
+            return False  # this epoch is still to be recorded
+        fetching = self._fetching
+        if fetching is None or fetching[0] != start.step:
+            self._fetching = fetching = (start.step, Effort(lambda _publish: self._take(start)))
+        try:
+            return (yield from fetching[1].join())
+        finally:
+            self._fetching = None if self._fetching is fetching else self._fetching
+
+    def _take(self, start: Snapshot) -> Job[bool]:
+        assert self.helper
+        if not (epochs := (yield from self.helper(self, start))):
+            return False
+        self._ahead = epochs
+        for snapshot, scores in epochs:
+            self._held[snapshot.step] = snapshot
+            self._keep_scores(snapshot.step, scores)
+            self._note(
+                self.experiment.calendar.position(snapshot.step).epoch,
+                scores,
+                partial(self._held.__getitem__, snapshot.step),
+            )
+        return True
 
     def _train_from(self, start: Snapshot, step: int) -> Job[Snapshot]:
         """Returns `start` again if the run diverges on the way."""
@@ -187,15 +228,18 @@ class Run:
     def _record(self, epoch: int, trainer: Trainer) -> Job[bool]:
         """Whether the run is still finite at the end of this new epoch."""
         scores = yield from self._score(trainer.step, trainer.layers)
-        if not (_is_finite(scores) and trainer.is_finite()):
+        if not (scores.finite and trainer.is_finite()):
             self._diverge(trainer.step)
             return False
-        if epoch > self.finite_epochs:  # another job may have passed while this one scored
+        self._note(epoch, scores, trainer.snapshot)
+        return True
+
+    def _note(self, epoch: int, scores: Scores, snapshot: Callable[[], Snapshot]) -> None:
+        if epoch > self.finite_epochs:  # another job may have passed meanwhile
             self.curve.record(epoch, scores)
             if self._checkpoints.wants(epoch):
-                self._checkpoints.record(epoch, trainer.snapshot())
+                self._checkpoints.record(epoch, snapshot())
             self.finite_epochs = epoch
-        return True
 
     def _diverge(self, step: int) -> None:
         calendar = self.experiment.calendar
@@ -203,15 +247,17 @@ class Run:
         self.diverged = True
 
     def _score(self, step: int, layers: list[Layer]) -> Job[Scores]:
-        if self._latest_scores and self._latest_scores[0] == step:
-            return self._latest_scores[1]
+        if step in self._scores:
+            return self._scores[step]
         began = time.monotonic()
         (scores,) = yield from score(
             layers, self.experiment.objective, self.examples, len(self.train)
         )
-        self._latest_scores, self.scoring_seconds = (step, scores), time.monotonic() - began
+        self.scoring_seconds = time.monotonic() - began
+        self._keep_scores(step, scores)
         return scores
 
-
-def _is_finite(scores: Scores) -> bool:
-    return scores.train_loss is None or math.isfinite(scores.train_loss)
+    def _keep_scores(self, step: int, scores: Scores) -> None:
+        self._scores[step] = scores
+        if len(self._scores) > _SCORES_KEPT:
+            del self._scores[next(iter(self._scores))]

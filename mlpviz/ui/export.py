@@ -6,19 +6,20 @@ from functools import partial
 import streamlit as st
 
 from mlpviz.files.exports import EXPORTS, Export
+from mlpviz.server.shared import load_of, submit
 from mlpviz.text import _
 from mlpviz.training.jobs import Job
-from mlpviz.training.run import Run
 from mlpviz.ui import browser
-from mlpviz.ui.shared import QUEUE
 from mlpviz.ui.visitor import Visitor
 
 
-def _written(export: Export, run: Run, step: int) -> bytes:
+def _written(export: Export, visitor: Visitor, step: int) -> bytes:
+    run = visitor.run
+
     def job() -> Job[bytes]:
         return (yield from export.write((yield from run.seek(step))))
 
-    ticket = QUEUE.submit(job())
+    ticket = submit(job(), load_of(run.experiment))
     while not ticket.wait(1):
         pass
     return ticket.result()
@@ -34,7 +35,7 @@ def show(visitor: Visitor) -> None:
         st.caption(_("The current run at epoch {epoch:,}", epoch=visitor.current_view().epoch))
         for export in EXPORTS.values():
             # Made only when asked for, on another thread, in this visitor's language.
-            content = partial(copy_context().run, _written, export, visitor.run, visitor.step)
+            content = partial(copy_context().run, _written, export, visitor, visitor.step)
             label = f"{export.label} (.{export.file_name.rpartition('.')[2]})"
             st.download_button(label, content, export.file_name, on_click="ignore", width="stretch")
         st.caption(_("The figures on this page"))

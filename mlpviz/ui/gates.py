@@ -11,9 +11,9 @@ from mlpviz.analysis import gates
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.values import real, write_matrix
 from mlpviz.experiment.view import GATES, MOST_GATE_WEIGHT, View
+from mlpviz.server.shared import Load
 from mlpviz.text import _
 from mlpviz.ui import browser, visits, widgets
-from mlpviz.ui.shared import work
 from mlpviz.ui.visitor import Visitor
 from mlpviz.views.gates import GateView, view_gate
 
@@ -61,7 +61,9 @@ def _choose_gate(visitor: Visitor) -> None:
 
 
 def _viewed(visitor: Visitor) -> GateView:
-    return work(view_gate(gates.gate_experiment(visitor.view), visitor.view.gate.upper()))
+    return visitor.work(
+        view_gate(gates.gate_experiment(visitor.view), visitor.view.gate.upper()), load=Load()
+    )
 
 
 def _truth_table(gate: GateView) -> None:

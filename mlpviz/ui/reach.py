@@ -6,14 +6,19 @@ import socket
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
+_EVERYWHERE = ("", "0.0.0.0", "::")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+
 
 def is_local(host: str) -> bool:
     """Whether the name or address means "this machine" to whoever uses it."""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] in ("", "localhost")
-    return address.is_loopback or address.is_unspecified
+    return host in _EVERYWHERE or is_loopback(host)
 
 
 def network_address() -> str:
@@ -35,7 +40,7 @@ def public_url(
     parts = urlsplit(url)
     if not is_local(parts.hostname or ""):
         return url
-    host = own_address() if listening_on in (None, "", "0.0.0.0", "::") else str(listening_on)
+    host = own_address() if (listening_on or "") in _EVERYWHERE else str(listening_on)
     if is_local(host):
         return None
     port = f":{parts.port}" if parts.port else ""

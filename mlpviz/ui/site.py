@@ -8,8 +8,8 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from mlpviz.experiment.link import split_query
-from mlpviz.text import LANGUAGES, InputError, Message, language
-from mlpviz.ui import browser, shared, uploads, visits, widgets
+from mlpviz.text import LANGUAGES, InputError, Message, _, language
+from mlpviz.ui import browser, hosting, uploads, visits, widgets
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
 
@@ -52,10 +52,12 @@ def _browser_language() -> str:
 
 
 def enter() -> tuple[Visitor, Page]:
+    hosting.start_once()
     arriving, visitor = "visitor" not in st.session_state, visits.current()
     st.session_state["language"] = visitor.view.lang or _browser_language()
     language.set(st.session_state["language"])
     page = _navigation()
+    _refuse_a_flood()
     name = page.url_path or "playground"
     if arriving and visitor.view.lesson and name != "lessons":
         st.switch_page(visits.page_file("lessons"), query_params=visits.address(visitor))
@@ -64,9 +66,18 @@ def enter() -> tuple[Visitor, Page]:
     st.logo(str(browser.WEB / "logo.svg"), size="large")
     if visitor.page != name:
         visitor.page, visitor.playing, visitor.pending = name, False, {}
-        st.session_state.pop("stage", None)
+        visitor.stage = None
         st.session_state.pop("draft", None)
     return visitor, page
+
+
+def _refuse_a_flood() -> None:
+    try:
+        hosting.check_rate("page")
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")
+        st.button(_("Try again"))
+        st.stop()
 
 
 def _return_to(query: object) -> None:
@@ -91,17 +102,19 @@ def run(page: Page, visitor: Visitor) -> None:
             st.info(literal(note), icon=":material/info:")
     _write_address(visitor)
     st.session_state["whole-page"] = True
-    page.run()
+    try:
+        page.run()
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")
     st.session_state["whole-page"] = False
     _write_address(visitor)
-    shared.start_collecting()
 
 
 def page_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
     """A fragment, which is quicker, except while it waits for work that one may want to stop."""
     if st.session_state.get("long-work"):
-        with st.container():
-            _draw(visitor, body)
+        st.empty()  # takes the place of what was shown before, which is no longer true
+        _draw(visitor, body)
         st.session_state["long-work"] = False
     else:
         _fragment_body(visitor, body)
@@ -115,6 +128,8 @@ def _fragment_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
         st.session_state["drawn-for"] = state
     elif state != st.session_state["drawn-for"]:
         st.rerun()
+    else:
+        _refuse_a_flood()
     _draw(visitor, body)
 
 

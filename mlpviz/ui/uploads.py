@@ -1,18 +1,20 @@
 """Takes in what a visitor brings. Whatever is refused, the current run stays."""
 
-import os
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mlpviz.data.tables.table import HOSTED, OWN_MACHINE, Allowance, Table
+from mlpviz.data.tables.table import Table
 from mlpviz.experiment.link import Link, attaching, read_keys, split_query
 from mlpviz.experiment.revise import revise
 from mlpviz.experiment.uploads import NO_UPLOADS, Uploads, noise_for
 from mlpviz.files.opening import read_uploads
 from mlpviz.files.run_file import read_run_file
 from mlpviz.files.weights import read_model
+from mlpviz.server.shared import BUDGET
 from mlpviz.text import InputError, Message
+from mlpviz.ui.hosting import allowance, check_rate
 from mlpviz.ui.visitor import Visitor
 
 
@@ -25,6 +27,7 @@ class _Start:
 
 
 _start = _Start()
+_BYTES_A_BYTE, _BYTES_A_CELL = 16, 100
 
 
 @dataclass
@@ -72,25 +75,26 @@ def open_keys(visitor: Visitor, keys: dict[str, str]) -> None:
     _wait_for_files(visitor, link, keys)
 
 
-def allowance() -> Allowance:
-    """The larger one only where nobody else can reach the app."""
-    private = st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
-    return OWN_MACHINE if private and not os.environ.get("MLPVIZ_HOSTED") else HOSTED
+def _room_for(content: bytes) -> AbstractContextManager[None]:
+    """Reading a table takes many times its size, for a while."""
+    return BUDGET.claiming(min(_BYTES_A_BYTE * len(content), _BYTES_A_CELL * allowance().cells))
 
 
 def take_table(visitor: Visitor, name: str, content: bytes) -> None:
     with visitor.refusing():
+        check_rate("upload")
         table = Table(name, content, allowance())
         if visitor.waiting.get("table") == table.checksum:
             visitor.uploads = visitor.uploads._replace(table=table)
-            open_keys(visitor, visitor.waiting)
+            with _room_for(content):
+                open_keys(visitor, visitor.waiting)
         else:
             read_table(visitor, Draft(table, {"data": "table", "table": table.checksum}))
 
 
 def read_table(visitor: Visitor, draft: Draft) -> None:
     st.session_state["draft"] = draft
-    with visitor.refusing():
+    with visitor.refusing(), _room_for(draft.table.content):
         visitor.start_over(revise(visitor.experiment, draft.changes, Uploads(draft.table)))
         visitor.uploads = visitor.uploads._replace(table=draft.table)
         del st.session_state["draft"]
@@ -98,7 +102,9 @@ def read_table(visitor: Visitor, draft: Draft) -> None:
 
 def take_model(visitor: Visitor, name: str, content: bytes) -> None:
     with visitor.refusing():
-        model = read_model(name, content)
+        check_rate("upload")
+        with BUDGET.claiming(3 * len(content)):
+            model = read_model(name, content)
         visitor.uploads = uploads = visitor.uploads._replace(model=model)
         if visitor.waiting.get("model") == model.checksum:
             open_keys(visitor, visitor.waiting)
@@ -113,6 +119,8 @@ def take_model(visitor: Visitor, name: str, content: bytes) -> None:
 
 def take_run_file(visitor: Visitor, name: str, content: bytes) -> None:
     with visitor.refusing():
-        link, saved = read_run_file(name, content, allowance())
+        check_rate("upload")
+        with _room_for(content):
+            link, saved = read_run_file(name, content, allowance())
         visitor.open(link, saved)
         visitor.uploads = Uploads(link.experiment.table, link.experiment.model)

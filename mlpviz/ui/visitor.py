@@ -1,6 +1,8 @@
 """One visitor's current run. `apply` is the only thing that changes it."""
 
+import math
 import secrets
+import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,11 +17,12 @@ from mlpviz.experiment.revise import edited, revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.uploads import NO_UPLOADS
 from mlpviz.experiment.view import QUESTION_KEYS, VIEW_KEYS, View
+from mlpviz.server.shared import BUDGET, Load, load_of, shared_effort, shared_run
 from mlpviz.text import InputError, _, exact
 from mlpviz.training.devices import choose_device
-from mlpviz.training.jobs import Effort, Job
+from mlpviz.training.jobs import Effort, Job, finish
 from mlpviz.training.run import Moment, Run, Saved
-from mlpviz.ui.shared import shared_effort, shared_run, work
+from mlpviz.ui.waiting import work
 
 T = TypeVar("T")
 _UNDO_STEPS = 50
@@ -38,9 +41,8 @@ class Visitor:
     """While the stage is `playing`, only the browser knows the step on screen.
 
     Live settings changed then wait in `pending` until it says. A new `cue` tells it to jump.
+    An idle visitor's run may be `shed` from another thread, and is rebuilt when it is next wanted.
     """
-
-    run: Run
 
     def __init__(self, link: Link) -> None:
         self.view = link.view
@@ -56,14 +58,64 @@ class Visitor:
         self.waiting: dict[str, str] = {}  # the keys of a link whose file has not come yet
         self.errors = list(link.errors)
         self.notes = list(link.notes)
-        self.run = shared_run(link.experiment, choose_device("auto", link.experiment))
+        self.experiment = link.experiment
+        self._saved: Saved | None = None
+        self._run: Run | None = None
+        self.stage: Any = None  # the stage's session, while that page is open
+        self.active_at = time.monotonic()
         self.held: Moment | None = None  # keeps the snapshot on screen from being forgotten
         self._undo: deque[Place] = deque(maxlen=_UNDO_STEPS)
         self._remembered: dict[str, tuple[Hashable, Any]] = {}
+        BUDGET.admit(self)
 
     @property
-    def experiment(self) -> Experiment:
-        return self.run.experiment
+    def run(self) -> Run:
+        self.active_at = time.monotonic()
+        if (run := self._run) is None:
+            device = choose_device(self.device_choice, self.experiment)
+            saved = self._saved
+            run = (
+                Run(self.experiment, device, saved=saved)
+                if saved
+                else shared_run(self.experiment, device)
+            )
+            self._run = run
+        return run
+
+    def shed(self) -> bool:
+        """Keeps the settings, the uploads and any saved state, from which all else follows."""
+        if (run := self._run) is None:
+            return False
+        self._saved, self.experiment = run.saved, replace(self.experiment)
+        self._run = self.held = self.study = self.stage = None
+        self._remembered = {}
+        return True
+
+    def work(
+        self,
+        job: Job[T],
+        text: str = "",
+        on_stop: Callable[[], None] | None = None,
+        load: Load | None = None,
+    ) -> T:
+        """Waits for a job on the current run, or for one of another `load`."""
+        self.active_at = math.inf  # never idle while waiting
+        try:
+            return work(job, load or load_of(self.experiment), text, on_stop)
+        finally:
+            self.active_at = time.monotonic()
+
+    def outcome(
+        self,
+        effort: Effort[T],
+        text: str = "",
+        on_stop: Callable[[], None] | None = None,
+        load: Load | None = None,
+    ) -> T:
+        """One that is done needs no turn in a queue, and no memory."""
+        return (
+            finish(effort.join()) if effort.done else self.work(effort.join(), text, on_stop, load)
+        )
 
     @property
     def can_undo(self) -> bool:
@@ -71,16 +123,18 @@ class Visitor:
 
     def apply(self, place: Place, *, undoable: bool = True) -> None:
         device = choose_device(self.device_choice, place.experiment)
+        before = self.run
         if undoable and place.experiment != self.experiment:
             # A copy has no data cached on it, so the history stays small.
             self._undo.append(
-                Place(replace(self.experiment), self.step, self.reached, self.run.saved)
+                Place(replace(self.experiment), self.step, self.reached, before.saved)
             )
         if place.saved:
-            self.run = Run(place.experiment, device, saved=place.saved)
-        elif (place.experiment, device) != (self.experiment, self.run.device):
+            self._run = Run(place.experiment, device, saved=place.saved)
+        elif (place.experiment, device) != (self.experiment, before.device):
             # A saved state is this visitor's alone, and so is any run that may inherit it.
-            self.run = (Run if self.run.saved else shared_run)(place.experiment, device, self.run)
+            self._run = (Run if before.saved else shared_run)(place.experiment, device, before)
+        self.experiment = self.run.experiment
         self.step, self.reached = place.step, max(place.step, place.reached)
         self.cue = secrets.token_hex(4)
         self.errors, self.notes, self.pending, self._remembered = [], [], {}, {}
@@ -166,21 +220,21 @@ class Visitor:
     @property
     def has_arrived(self) -> bool:
         """Whether the current step has been trained to and is held."""
-        return self.held is not None and (self.held.run, self.held.step) == (self.run, self.step)
+        held = self.held
+        return held is not None and (held.run, held.step) == (self.run, self.step)
 
     def moment(self) -> Moment:
         """The current run at the current step, trained that far if need be."""
-        if not self.has_arrived:
+        if (moment := self.held) is None or not self.has_arrived:
             text = _("Training to epoch {epoch:,}…", epoch=self.current_view().epoch)
-            self.arrive(work(self.run.seek(self.step), text, self.stop_seeking))
-        assert self.held
-        return self.held
+            self.arrive(moment := self.work(self.run.seek(self.step), text, self.stop_seeking))
+        return moment
 
     def remember(self, name: str, compute: Callable[[], T], *key: Hashable) -> T:
         """A value that is kept until the run or the key changes."""
-        if name not in self._remembered or self._remembered[name][0] != key:
-            self._remembered[name] = (key, compute())
-        result: T = self._remembered[name][1]
+        if (kept := self._remembered.get(name)) is None or kept[0] != key:
+            self._remembered[name] = kept = (key, compute())
+        result: T = kept[1]
         return result
 
     def measured(self, name: str, job: Callable[[Moment], Job[T]], *options: Hashable) -> T:
@@ -188,7 +242,7 @@ class Visitor:
         moment = self.moment()
         key = (moment.run, moment.step, name, options)
         effort = self.remember(name, lambda: shared_effort(key, lambda _publish: job(moment)), key)
-        return work(effort.join()) if effort.latest is None else effort.latest
+        return self.outcome(effort)
 
     def diagnosis(self) -> Diagnosis:
         return self.measured("diagnosis", diagnose)

@@ -29,7 +29,7 @@ def _show(visitor: Visitor) -> Visitor:
     shown = current().view
     visitor.view = replace(visitor.view, lang=shown.lang, present=shown.present)
     st.session_state["visitor"], st.session_state["choices"] = visitor, {}
-    st.session_state.pop("stage", None)
+    visitor.stage = None
     return visitor
 
 

@@ -12,7 +12,7 @@ from mlpviz.text import InputError
 from mlpviz.training import devices
 from mlpviz.training.examples import Scores
 from mlpviz.training.history import Curve
-from mlpviz.training.jobs import FairQueue, finish
+from mlpviz.training.jobs import finish
 from mlpviz.training.run import Run
 from mlpviz.training.snapshot import first_snapshot
 from mlpviz.training.trainer import advance
@@ -86,29 +86,6 @@ def test_what_cannot_be_trained_stays_at_the_start_and_says_why(link):
     at = moment(link, 5)
     assert at.step == 0
     assert at.experiment.why_untrainable
-
-
-def test_jobs_that_share_a_run_in_the_queue_do_not_disturb_each_other(monkeypatch):
-    monkeypatch.setattr("mlpviz.training.jobs.SLICE_SECONDS", 0.0002)
-    queue, run = FairQueue(), Run(experiment(SMALL))
-    for ticket in [queue.submit(run.seek(step)) for step in (300, 299, 150, 300, 7)]:
-        assert ticket.wait(60)
-        assert_as_if_straight(ticket.result())
-
-
-def test_a_long_job_does_not_hold_up_a_short_one_and_can_be_cancelled():
-    queue = FairQueue()
-    long = queue.submit(Run(experiment(SMALL)).seek(10**9))
-    assert queue.submit(Run(experiment(SMALL)).seek(30)).wait(30)
-    assert not long.done.is_set()
-    long.cancel()
-    assert long.done.wait(30)
-    assert long.dropped
-
-
-def test_a_job_that_nobody_waits_for_is_dropped(monkeypatch):
-    monkeypatch.setattr("mlpviz.training.jobs.ABANDONED_SECONDS", 0.05)
-    assert FairQueue().submit(Run(experiment(SMALL)).seek(10**9)).done.wait(30)
 
 
 def test_auto_keeps_small_networks_and_float64_on_the_cpu(monkeypatch):

@@ -36,7 +36,7 @@ class Desk:
 
     visitor: Visitor
     typed: Typed
-    formulas: Formulas
+    digits: int
     stop: Stop
     layer: int
     neuron: int
@@ -44,7 +44,12 @@ class Desk:
 
     @property
     def worked(self) -> Worked:
-        return self.formulas.worked
+        """Kept by the visitor: a widget's callback holds the desk, and must hold no tensors."""
+        return self.visitor.measured("worked", partial(_work, self.typed), self.typed)
+
+    @property
+    def formulas(self) -> Formulas:
+        return Formulas(self.worked, self.digits)
 
 
 def _typed(visitor: Visitor, row: int) -> Typed:
@@ -108,9 +113,7 @@ def choose_place(visitor: Visitor) -> Desk:
         source = _choose_source(sources) if stop.phase in ("backward", "update") else 0
         st.space("stretch")
         digits = _options(visitor)
-    typed = _typed(visitor, row)
-    worked = visitor.measured("worked", partial(_work, typed), typed)
-    return Desk(visitor, typed, Formulas(worked, digits), stop, layer, neuron, source)
+    return Desk(visitor, _typed(visitor, row), digits, stop, layer, neuron, source)
 
 
 def _choose_stop(visitor: Visitor, route: list[Stop]) -> Stop:

@@ -9,6 +9,7 @@ from mlpviz.experiment.revise import revise
 from mlpviz.network.forward import forward
 from mlpviz.text import _, language
 from mlpviz.training.examples import examples_of
+from mlpviz.training.jobs import in_one_go
 from mlpviz.training.snapshot import first_snapshot, layers_at
 from mlpviz.ui import browser
 from mlpviz.ui.arithmetic.desk import Desk
@@ -81,6 +82,11 @@ def _seed(desk: Desk, index: int) -> None:
         ]
 
     terms = visitor.remember(
-        f"seed-{index}", drawn, seed, desk.layer, desk.formulas.digits, language.get()
+        f"seed-{index}",
+        lambda: visitor.work(in_one_go(drawn)),
+        seed,
+        desk.layer,
+        desk.formulas.digits,
+        language.get(),
     )
     browser.mount("matrices", f"seed-matrices-{index}", {"terms": terms})

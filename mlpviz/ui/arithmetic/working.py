@@ -9,10 +9,10 @@ from mlpviz.analysis.worked import finite_difference, losses_after_steps, work_t
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.losses import LOSSES
 from mlpviz.text import _, short
+from mlpviz.training.jobs import in_one_go
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.arithmetic import matrices
 from mlpviz.ui.arithmetic.desk import Desk, Typed, choose_target, retype, row_examples
-from mlpviz.ui.shared import work
 from mlpviz.views.walk import walk_diagram
 
 _MOST_SCRATCH_STEPS = 20
@@ -54,7 +54,7 @@ def _forward(desk: Desk) -> None:
     moment, neurons = desk.visitor.moment(), len(desk.worked.layers[desk.layer].bias)
     if matrices.edits_the_data(desk) and neurons == 1:
         for row in range(len(moment.experiment.rows)):
-            worked = work(
+            worked = desk.visitor.work(
                 work_through(moment.layers, desk.worked.objective, row_examples(moment, Typed(row)))
             )
             st.caption(_("Row {number}", number=row + 1))
@@ -100,7 +100,7 @@ def _backward(desk: Desk) -> None:
     st.latex(desk.formulas.chain(*place))
     if worked.backs[desk.layer].slope is not None:
         st.caption(f"${desk.formulas.slope(desk.layer)}$")
-    difference = finite_difference(worked, *place)
+    difference = desk.visitor.work(in_one_go(partial(finite_difference, worked, *place)))
     values = (worked.gradient(*place), worked.autograd(*place), difference.slope)
     heading = [
         _("Chain rule"),
@@ -157,4 +157,6 @@ def _update(desk: Desk) -> None:
 
 
 def _apply(desk: Desk, applied: list[float], lr: float, frozen: bool) -> None:
-    applied[:] = work(losses_after_steps(desk.worked, lr, len(applied) + 1, frozen_biases=frozen))
+    applied[:] = desk.visitor.work(
+        losses_after_steps(desk.worked, lr, len(applied) + 1, frozen_biases=frozen)
+    )

@@ -13,13 +13,13 @@ from mlpviz.experiment.link import Link
 from mlpviz.experiment.plans import SWEPT, Success
 from mlpviz.experiment.values import cleaned, real, write_list
 from mlpviz.files.exports import seeds_csv
+from mlpviz.server.shared import Load
 from mlpviz.text import _, exact, language, percent, short
 from mlpviz.training.devices import choose_device
 from mlpviz.training.jobs import Job
 from mlpviz.training.sweep import Outcome, sweep
 from mlpviz.ui import browser, visits, widgets
 from mlpviz.ui.compare.studies import count, study
-from mlpviz.ui.shared import work
 from mlpviz.ui.visitor import Visitor
 from mlpviz.views import seeds as seed_views
 
@@ -110,7 +110,7 @@ def show_seeds(visitor: Visitor, settings: DeltaGenerator) -> None:
             seed_views.loss_bands(outcome), "bands", _("Loss over the epochs, across seeds")
         )
     pictures = visitor.remember(
-        "gallery", lambda: work(seed_views.pictures(outcome)), outcome, language.get()
+        "gallery", lambda: visitor.work(seed_views.pictures(outcome)), outcome, language.get()
     )
     st.caption(f"{pictures['about']} {_('Choose one to open it in Playground.')}")
     tiles = pictures | {"verdicts": seed_views.verdicts(outcome, success), "label": _("Seeds")}
@@ -139,6 +139,7 @@ def _many_seeds(visitor: Visitor) -> Outcome:
         lambda: (experiment, device, visitor.view.seeds, visitor.view.until, visitor.view.ran),
         start,
         settle,
+        Load(True, limits.sweep_bytes(experiment) + view.seeds * limits.state_bytes(experiment)),
     )
 
 
@@ -234,4 +235,6 @@ def _swept(visitor: Visitor) -> dict[str, Outcome]:
         return (base, visitor.device_choice, now.sweep, now.values, now.repeats, now.until, now.ran)
 
     start = partial(luck.sweep_values, experiments, view.repeats, view.until, visitor.device_choice)
-    return study(visitor, plan, start, settle)
+    return study(
+        visitor, plan, start, settle, Load(True, max(map(limits.sweep_bytes, experiments.values())))
+    )

@@ -1,14 +1,15 @@
 """What Compare's views share: their counts, and long work that can be stopped where it stands."""
 
+import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import streamlit as st
 
+from mlpviz.server.shared import Load, shared_effort
 from mlpviz.text import _
 from mlpviz.training.jobs import Effort, Job
 from mlpviz.ui import widgets
-from mlpviz.ui.shared import shared_effort, work
 from mlpviz.ui.visitor import Visitor
 
 T = TypeVar("T")
@@ -25,19 +26,23 @@ def study(
     plan: Callable[[], Hashable],
     start: Callable[[Callable[[T], None]], Job[T]],
     settle: Callable[[T | None], None],
+    load: Load,
 ) -> T:
     """The result for the `plan`, made once for everyone who has that plan.
 
     On Stop, `settle` gets the work done so far, and changes the plan to describe just that.
     """
-    if visitor.study is None or visitor.study[0] != plan():
-        visitor.study = (plan(), shared_effort(plan(), start))
-    effort: Effort[T] = visitor.study[1]
+    kept = visitor.study
+    if kept is None or kept[0] != plan():
+        visitor.study = kept = (plan(), shared_effort(plan(), start))
+    effort: Effort[T] = kept[1]
+    # The button must not keep the work alive once the visitor has let go of it.
+    watched = weakref.ref(effort)
 
     def stop() -> None:
-        done: Any = effort.latest
+        done: Any = (stopped := watched()) and stopped.latest
         settle(done)
         if done is not None:
             visitor.study = (plan(), Effort.finished(done))
 
-    return work(effort.join(), _("Training…"), stop)
+    return visitor.outcome(effort, _("Training…"), stop, load)

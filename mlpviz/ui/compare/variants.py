@@ -13,16 +13,18 @@ from mlpviz.experiment.keys import KEYS
 from mlpviz.experiment.limits import MOST_EPOCHS
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.plans import Changes
+from mlpviz.experiment.revise import revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import write_positions
 from mlpviz.figures.spread import VARIANT_COLOURS
 from mlpviz.figures.words import in_words
+from mlpviz.server.shared import Load, load_of
 from mlpviz.text import Message, _, exact, language
 from mlpviz.training.forks import Fork, starting_from
+from mlpviz.training.run import Run
 from mlpviz.ui import browser, visits
 from mlpviz.ui.compare.studies import count, study
 from mlpviz.ui.controls import CHOICES, WORDING, control_for
-from mlpviz.ui.shared import work
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.wire import pack
 from mlpviz.views.variants import LETTERS, Reel, film, loss_figures
@@ -60,17 +62,33 @@ def show(visitor: Visitor, settings: DeltaGenerator) -> None:
             visitor.view = replace(view, fork=fork, until=fork + 1)
 
     view = visitor.view
-    start = partial(film, visitor.run, _variants(visitor), view.fork, view.until)
-    reel = study(visitor, plan, start, settle)
+    run, load = _trunk_and_load(visitor)
+    start = partial(film, run, _variants(visitor), view.fork, view.until)
+    reel = study(visitor, plan, start, settle, load)
     packet = visitor.remember("reel", lambda: pack(_content(visitor, reel)), reel)
     if event := browser.mount("reel", "reel", packet):
-        _take(visitor, reel, event)
+        _take(visitor, reel, event, load)
     text = _("All have the same data and, unless its seed or batch size differs, the same batches.")
-    if reel.forks[0].run is not visitor.run:
+    if reel.forks[0].run.experiment != visitor.experiment:
         text += " " + _("The run's edits after the fork are left out of all.")
     if len({one.run.experiment.loss for one in reel.forks}) > 1:
         text += " " + _("Different losses are on different scales: compare the accuracies.")
     st.caption(text)
+
+
+def _trunk_and_load(visitor: Visitor) -> tuple[Run, Load]:
+    """A run belongs to one queue, so beside a much larger variant a copy of it stands in."""
+    run = visitor.run
+
+    def measure() -> Load:
+        variants = [revise(run.experiment, dict(changes)) for changes in _variants(visitor)]
+        loads = [load_of(one) for one in (run.experiment, *variants)]
+        return Load(any(load.heavy for load in loads), sum(load.size for load in loads))
+
+    load = visitor.remember("variants-load", measure, _variants(visitor))
+    if load.heavy != load_of(run.experiment).heavy:
+        run = Run(run.experiment, run.device, saved=run.saved)
+    return run, load
 
 
 def _choose(visitor: Visitor) -> None:
@@ -192,22 +210,22 @@ def _content(visitor: Visitor, reel: Reel) -> dict[str, Any]:
     }
 
 
-def _take(visitor: Visitor, reel: Reel, event: Any) -> None:
+def _take(visitor: Visitor, reel: Reel, event: Any, load: Load) -> None:
     """The timeline was let go at an epoch, or a variant is to be opened there."""
     match event:
         case {"epoch": int(epoch), "open": int(index)} if epoch in reel.epochs and index in range(
             len(reel.forks)
         ):
-            _open(visitor, reel.fork_at(index, epoch), LETTERS[index], epoch)
+            _open(visitor, reel.fork_at(index, epoch), LETTERS[index], epoch, load)
         case {"epoch": int(epoch)} if epoch in reel.epochs:
             visitor.view = replace(visitor.view, at=None if epoch == reel.epochs[-1] else epoch)
 
 
-def _open(visitor: Visitor, one: Fork, letter: str, epoch: int) -> None:
+def _open(visitor: Visitor, one: Fork, letter: str, epoch: int, load: Load) -> None:
     experiment = one.run.experiment
     link = Link(experiment, replace(visitor.view, epoch=epoch, step=0))
     if one.grafted:
-        moment = work(one.run.seek(link.step))
+        moment = visitor.work(one.run.seek(link.step), load=load)
         note = Message(
             "This is a new run that starts from the weights of variant {letter} at epoch {epoch:,}.",
             letter=letter,

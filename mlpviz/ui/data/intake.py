@@ -8,7 +8,7 @@ import streamlit as st
 from mlpviz.experiment.link import upload_notes
 from mlpviz.experiment.values import write_positions
 from mlpviz.text import InputError, _, percent
-from mlpviz.ui import uploads, widgets
+from mlpviz.ui import hosting, uploads, widgets
 from mlpviz.ui.controls import control, control_for
 from mlpviz.ui.uploads import Draft
 from mlpviz.ui.visitor import Visitor
@@ -36,7 +36,7 @@ def _uploader(label: str, name: str, take: Callable[[str, bytes], None]) -> None
 
     with st.container(key="upload"):
         st.file_uploader(
-            label, key=key, on_change=receive, max_upload_size=uploads.allowance().megabytes
+            label, key=key, on_change=receive, max_upload_size=hosting.allowance().megabytes
         )
 
 

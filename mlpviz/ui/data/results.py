@@ -8,7 +8,6 @@ from mlpviz.experiment.values import cleaned, items, real
 from mlpviz.text import InputError, _, language, percent, short
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.layers.specimen import epoch_control
-from mlpviz.ui.shared import work
 from mlpviz.ui.visitor import Visitor
 from mlpviz.views import progress, results
 
@@ -80,7 +79,7 @@ def _typed_row(visitor: Visitor) -> None:
         [[_number(name, text) for name, text in zip(names, texts, strict=True)]],
         dtype=dataset.raw.rows.dtype,
     )
-    predicted = work(
+    predicted = visitor.work(
         predict(visitor.moment(), dataset.filler.apply(row) if dataset.filler else row)
     )
     answer = _("Prediction: {answer}", answer=results.answer(visitor.experiment, predicted, 0))

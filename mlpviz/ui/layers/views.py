@@ -16,7 +16,6 @@ from mlpviz.training.examples import examples_of
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.layers import health
 from mlpviz.ui.layers.specimen import Specimen
-from mlpviz.ui.shared import work
 from mlpviz.views import anatomy
 
 _LAYERS_A_PAGE = 3
@@ -109,7 +108,9 @@ def _outputs(specimen: Specimen) -> None:
     else:
         inputs = picture_examples(moment, specimen.picture).inputs
     shares = experiment.loss == "cross_entropy"
-    values = to_numpy(readings(experiment, work(outputs_for(moment.layers, inputs)))[0])
+    values = to_numpy(
+        readings(experiment, specimen.visitor.work(outputs_for(moment.layers, inputs)))[0]
+    )
     if dataset.classes == 2 and shares:  # one output, but two probabilities
         values = np.array([1 - values[0], values[0]])
     titles = (

@@ -6,14 +6,15 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
+from mlpviz.experiment import limits
 from mlpviz.experiment.link import Link, read_keys
-from mlpviz.lessons.claims import filled
+from mlpviz.lessons.claims import FIGURE, filled
 from mlpviz.lessons.figures import Values, own_figures, step_figures
 from mlpviz.lessons.files import Lesson, Step, all_lessons
+from mlpviz.server.shared import Load
 from mlpviz.text import _, translated
 from mlpviz.training.jobs import Effort
 from mlpviz.ui import sidebar, visits
-from mlpviz.ui.shared import shared_run, work
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
 
@@ -38,12 +39,21 @@ def _phases(step: Step) -> list[str]:
 @lru_cache(maxsize=256)
 def _effort(step: Step, among: str) -> Effort[Values]:
     """A step's figures are the same for everyone, and a few numbers to keep."""
-    return Effort(lambda _publish: step_figures(step, partial(shared_run, device="cpu"), among))
+    return Effort(lambda _publish: step_figures(step, among))
+
+
+def _figures(step: Step, among: str) -> Values:
+    """In one queue whatever the learner's run is, since all learners share the work."""
+    return visits.current().outcome(_effort(step, among), load=Load(heavy=True))
 
 
 def _text(step: Step, text: str, own: Values | None = None) -> str:
-    figures = work(_effort(step, text).join()) if "{" in text else {}
+    figures = _figures(step, text) if _names_other_runs(text) else {}
     return filled(text, figures | (own or {}))
+
+
+def _names_other_runs(text: str) -> bool:
+    return any(not match[1].startswith("now.") for match in FIGURE.finditer(text))
 
 
 def show(visitor: Visitor, lesson: Lesson, step: Step) -> Callable[[], None]:
@@ -107,7 +117,8 @@ def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
             texts["lesson-pending"] = _("It is checked whenever the run is paused.")
         else:
             own = _own_figures(visitor, step)
-            known = own | work(_effort(step, " ".join(claim.text for claim in step.goal)).join())
+            named = " ".join(f"{{{name}}}" for claim in step.goal for name in claim.figures)
+            known = own | (_figures(step, named) if _names_other_runs(named) else {})
             met = all(claim.holds(known) for claim in step.goal)
             verdict = _("**Solved.** ") if met else _("**Not yet.** ")
             texts["lesson-right" if met else "lesson-pending"] = verdict + _text(
@@ -125,16 +136,13 @@ def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
 
 
 def _own_figures(visitor: Visitor, step: Step) -> Values:
-    link, run = Link(visitor.experiment, visitor.current_view()), visitor.run
-
-    def measure() -> Values:
-        return work(
-            own_figures(
-                step, link, lambda one: run if one == run.experiment else shared_run(one, "cpu")
-            )
-        )
-
-    return visitor.remember("challenge", measure, link.view)
+    link = Link(visitor.experiment, visitor.current_view())
+    if step.page in ("playground", "arithmetic", "layers"):
+        return visitor.measured(step.name, partial(own_figures, step, link))
+    load = Load(True, limits.sweep_bytes(link.experiment)) if step.page == "compare" else Load()
+    return visitor.remember(
+        "challenge", lambda: visitor.work(own_figures(step, link), load=load), link.view
+    )
 
 
 def _show_run(visitor: Visitor, step: Step, run: str) -> None:

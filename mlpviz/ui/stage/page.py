@@ -4,28 +4,28 @@ The visible part stands outside any fragment, so play never remounts it. Request
 through an invisible port inside a fragment, so they do not rerun the page.
 """
 
+import time
 from typing import Any
 
 import streamlit as st
 
 from mlpviz.analysis.findings import KINDS
 from mlpviz.analysis.fixes import fix_for
-from mlpviz.text import _
-from mlpviz.ui import browser, widgets
+from mlpviz.text import InputError, _
+from mlpviz.ui import browser, hosting, widgets
 from mlpviz.ui.findings import apply_fix, show_before_and_after
 from mlpviz.ui.stage.markup import stage_html, words
 from mlpviz.ui.stage.request import read_request
 from mlpviz.ui.stage.session import StageSession
 from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.wire import pack
 
 _STAGE_CONTROLS = ("hidden", "seed", "edits", "drawing", "views")
 
 
 def show(visitor: Visitor) -> None:
-    if "stage" not in st.session_state:
-        st.session_state["stage"] = StageSession(visitor)
     place = st.container()
-    _port(st.session_state["stage"])
+    _port(visitor)
     with place:
         data: dict[str, Any] = {
             "html": stage_html(),
@@ -39,13 +39,18 @@ def show(visitor: Visitor) -> None:
 
 
 @widgets.fragment
-def _port(session: StageSession) -> None:
+def _port(visitor: Visitor) -> None:
+    session = visitor.stage = visitor.stage or StageSession(visitor)
     whole_page = st.session_state["whole-page"]
     request = read_request(st.session_state.get("request"))
     if request and request.sync and not whole_page:
         st.rerun()  # the request stays, and the whole page's run answers it
     st.session_state.pop("request", None)
-    reply = session.answer(request) if request else session.push()
+    try:
+        hosting.check_rate("stage")
+        reply = session.answer(request) if request else session.push()
+    except InputError as error:
+        reply = pack({"refusal": error.message, "at": time.time()})
     browser.mount("port", "stage-port", reply, _receive)
 
 

@@ -10,10 +10,12 @@ from typing import Any
 from mlpviz.experiment.link import write_link
 from mlpviz.experiment.settings import Experiment
 from mlpviz.figures.words import in_words
+from mlpviz.server.crowd import CROWD
+from mlpviz.server.queue import Ticket
+from mlpviz.server.shared import load_of, submit
 from mlpviz.text import language
-from mlpviz.training.jobs import Job, Ticket
+from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
-from mlpviz.ui.shared import QUEUE
 from mlpviz.ui.stage import commands
 from mlpviz.ui.stage.feed import Feed, Settings
 from mlpviz.ui.stage.request import Goal, Request
@@ -147,14 +149,16 @@ class StageSession:
         if self._still is None or self._still[0] != key or self._still[1].dropped:
             if self._still:
                 self._still[1].cancel()
-            self._still = (key, QUEUE.submit(self._take_still(step, sharp)))
+            self._still = (key, submit(self._take_still(step, sharp), load_of(visitor.experiment)))
         if self._feed:
             self._feed.close()
         ticket = self._still[1]
         if not ticket.wait(_STILL_WAIT_SECONDS) or ticket.dropped:
             visitor.step = step
             return {"progress": ticket.progress}
+        self._still = None  # or a refusal would stand for good
         moment, packet = ticket.result()
+        self._still = (key, ticket)
         self._feed = None  # only now: until the still was taken, its snapshots were needed
         visitor.arrive(moment)
         curves = curve_figures(moment, visitor.reached)
@@ -175,6 +179,7 @@ class StageSession:
     def _play(self, after: int, on_screen: int) -> Reply:
         visitor = self._visitor
         settings = Settings(visitor.run, self._options, visitor.view.speed, visitor.view.stop)
+        CROWD.note(visitor, settings.run)
         old = self._feed
         if old is None or old.settings != settings or not old.continues(after):
             self._feed = Feed(settings, self._current_camera(), after)
@@ -183,7 +188,11 @@ class StageSession:
         assert self._feed
         shots, ending = self._feed.take(after, on_screen)
         reply: Reply = {"after": after, "frames": [shot.packet for shot in shots], "ending": ending}
-        reply |= {"seconds": self._feed.seconds_each(shots), "speed": settings.speed}
+        reply |= {
+            "seconds": self._feed.seconds_each(shots),
+            "speed": settings.speed,
+            "rest": self._feed.rest,
+        }
         if shots:
             reply["curves"] = curve_figures(shots[-1].moment, visitor.reached)
         elif self._feed.progress:

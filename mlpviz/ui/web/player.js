@@ -24,7 +24,7 @@ export class Player {
     this.buffer = [];
     this.commands = [];
     this.goal = this.asked = this.syncAt = this.progress = this.ending = null;
-    this.count = this.freshFrom = 0;
+    this.count = this.freshFrom = this.rest = this.restUntil = 0;
     this.forget();
     wire.receive = (reply) => this.receive(reply);
   }
@@ -117,6 +117,7 @@ export class Player {
   restream() {
     this.buffer = [];
     this.freshFrom = this.count + 1;
+    this.restUntil = 0;
     this.wake(true);
   }
 
@@ -149,7 +150,7 @@ export class Player {
     if (calm.matches) return this.advanceCalmly(now);
     const frame = this.buffer[0];
     // A long buffer means that frames come faster than they are shown.
-    const hurry = frame.paced && this.bufferedSeconds() > 1.5 * LOW_BUFFER_SECONDS ? 0.8 : 1;
+    const hurry = frame.paced && this.bufferedSeconds() > 1.5 * this.lowSeconds ? 0.8 : 1;
     const gap = 1000 * frame.seconds * hurry;
     if (now < this.dueAt - 3) return;
     this.dueAt = Math.max(this.dueAt || 0, now - Math.min(gap, 17) / 2) + gap;
@@ -171,6 +172,11 @@ export class Player {
   finish(ending) {
     this.pause();
     this.ending = ending;
+  }
+
+  // A crowded server asks for longer rests between requests, and so needs a deeper buffer.
+  get lowSeconds() {
+    return Math.max(LOW_BUFFER_SECONDS, this.rest / 2);
   }
 
   bufferedSeconds() {
@@ -198,7 +204,8 @@ export class Player {
     if (this.asked && now - this.asked.at < RETRY_MS) return;
     this.unanswered = Boolean(this.asked);
     const last = this.buffer.at(-1);
-    const hungry = this.playing && !last?.ending && this.bufferedSeconds() < LOW_BUFFER_SECONDS;
+    const low = this.bufferedSeconds() < this.lowSeconds && now >= this.restUntil;
+    const hungry = this.playing && !last?.ending && low;
     const sync = this.syncAt !== null && now >= this.syncAt && !this.busy;
     if (
       !wire.send ||
@@ -224,6 +231,8 @@ export class Player {
   }
 
   receive(reply) {
+    this.refusal = reply.refusal;
+    if (reply.refusal) return this.view.showState(); // the request is tried again in its own time
     if (reply.push)
       this.asked = null; // the page's rerun may have swallowed a request
     else if (reply.client !== this.client) return;
@@ -254,7 +263,13 @@ export class Player {
       reached: scene.reached,
       reachedTime: scene.reachedTime,
     });
-    Object.assign(this, { speed: scene.speed, buffer: [], ending: null, sharpenAt: undefined });
+    Object.assign(this, {
+      speed: scene.speed,
+      buffer: [],
+      ending: null,
+      sharpenAt: undefined,
+      restUntil: 0,
+    });
     this.forget();
     if (scene.scenery) this.view.showScenery(scene.scenery);
     if (scene.halt || scene.scenery?.untrainable) this.playing = false;
@@ -283,7 +298,8 @@ export class Player {
     if (reply.frames && this.playing && !goal && reply.number >= this.freshFrom) this.queue(reply);
   }
 
-  queue({ after, frames, seconds, speed, ending, curves }) {
+  queue({ after, frames, seconds, speed, ending, curves, rest }) {
+    Object.assign(this, { rest, restUntil: performance.now() + 1000 * rest });
     const end = this.buffer.at(-1)?.step ?? this.step;
     if (after > end) return;
     const fresh = frames.filter((frame) => frame.step > end);

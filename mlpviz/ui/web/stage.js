@@ -237,6 +237,7 @@ class Stage {
     if (player.progress !== null)
       notice = fill(words.seeking, { share: Math.floor(100 * player.progress) });
     if (player.unanswered) notice = words.waiting;
+    notice = player.refusal ?? notice;
     const state = {
       notice,
       fix: finding?.fix ?? "",

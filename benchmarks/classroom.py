@@ -1,0 +1,233 @@
+"""A whole class on one server: all press Play, each changes a control, then all open Layers.
+
+python -m benchmarks.classroom --students 30 [--same-link] [--json]
+
+One of the students is a real Chromium, and the others speak the app's websocket protocol.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1]))  # so that it runs as a file too
+
+import mlpviz
+from benchmarks import harness
+from benchmarks.live import JOB
+from benchmarks.student import Student
+from mlpviz.text import short
+
+_CHANGES = (("Learning rate", "0.01"), ("Activation", "Tanh"), ("Hidden layers", "8,8,7"))
+
+
+class BrowserStudent:
+    """Playwright must stay on one thread, which is not the others' event loop."""
+
+    def __init__(self) -> None:
+        self.errors: list[str] = []
+        self._thread, self._stack = ThreadPoolExecutor(1), ExitStack()
+
+    def do(self, action: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
+        return asyncio.wrap_future(self._thread.submit(action, *arguments))
+
+    def arrive(self, url: str) -> None:
+        self.page = harness.open_page(self._stack.enter_context(harness.chromium()), url)
+        self.page.on("pageerror", lambda error: self.errors.append(error.message))
+
+    def press(self, name: str) -> None:
+        harness.button(self.page, name).click()
+
+    def epoch(self) -> int:
+        return int(self.page.get_attribute(harness.STAGE, "data-epoch") or 0)
+
+    def shown(self) -> tuple[str, list[str]]:
+        harness.settle(self.page, 1000)
+        return urlsplit(self.page.url).query, self.page.locator("[data-score]").all_text_contents()[
+            :2
+        ]
+
+    def leave(self) -> None:
+        self.errors += self.page.get_by_test_id("stException").all_inner_texts()
+        self._stack.close()
+
+
+def megabytes(server: harness.Server) -> float:
+    """Resident memory of the server and its helpers. What they share counts more than once."""
+    process, total = psutil.Process(server.process.pid), 0
+    for one in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += one.memory_info().rss
+    return total / 2**20
+
+
+async def _watch_memory(server: harness.Server, readings: list[float]) -> None:
+    while True:
+        readings.append(megabytes(server))
+        await asyncio.sleep(0.25)
+
+
+async def _scattered(actions: list[Callable[[], Awaitable[Any]]], seconds: float) -> list[Any]:
+    """Each at its own random moment, as people act."""
+    moments = random.Random(len(actions))
+
+    async def later(action: Callable[[], Awaitable[Any]]) -> Any:
+        await asyncio.sleep(moments.uniform(0, seconds))
+        return await action()
+
+    return await asyncio.gather(*map(later, actions))
+
+
+async def _rates(
+    students: list[Student], real: BrowserStudent, during: Awaitable[Any]
+) -> tuple[list[float], Any]:
+    """Epochs a second, the browser's first, and the result of what went on meanwhile."""
+
+    async def reading() -> list[float]:
+        return [
+            await real.do(real.epoch),
+            *(student.epochs_seen for student in students),
+            time.monotonic(),
+        ]
+
+    before, result = await reading(), await during
+    *epochs, seconds = np.subtract(await reading(), before)
+    return [count / seconds for count in epochs], result
+
+
+async def lecture(
+    server: harness.Server, links: list[str], seconds: float
+) -> tuple[dict[str, Any], list[Any]]:
+    """The figures of one class, and each student's link with the losses on their screen."""
+    real, students = BrowserStudent(), [Student(server.url, link) for link in links[1:]]
+    await real.do(real.arrive, f"{server.url}/?{links[0]}")
+    await _scattered([student.arrive for student in students], 10)
+    await asyncio.gather(real.do(real.press, "Play"), *(student.play() for student in students))
+    await asyncio.sleep(5)
+    frames, traffic = (
+        sum(getattr(one, name) for one in students) for name in ("frames_seen", "bytes_received")
+    )
+    playing, _nothing = await _rates(students, real, asyncio.sleep(seconds))
+    frames = sum(one.frames_seen for one in students) - frames
+    traffic = sum(one.bytes_received for one in students) - traffic
+    changes: list[Any] = [
+        lambda one=one, index=index: one.change(*_CHANGES[index % len(_CHANGES)])
+        for index, one in enumerate(students)
+    ]
+    changing, answers = await _rates(students, real, _scattered(changes, seconds))
+    await asyncio.gather(
+        real.do(real.press, "Pause"), _scattered([one.pause for one in students], 3)
+    )
+    shown = [await real.do(real.shown), *((one.query, one.frame["scores"][:2]) for one in students)]
+    opening: list[Any] = [lambda one=one: one.open_page("layers") for one in students]
+    layers = await _scattered(opening, 10)
+    await asyncio.gather(real.do(real.leave), *(student.leave() for student in students))
+    return {
+        "epochs_per_s_min": min(playing),
+        "epochs_per_s_median": np.median(playing),
+        "epochs_per_s_browser": playing[0],
+        "epochs_per_s_min_while_changing": min(changing),
+        "frames_per_s": frames / seconds / len(students),
+        "kb_per_s_before_compression": traffic / 1000 / seconds / len(students),
+        "control_median_ms": 1000 * np.median(answers),
+        "control_p95_ms": 1000 * np.percentile(answers, 95),
+        "layers_p95_ms": 1000 * np.percentile(layers, 95),
+        "messages": [*real.errors, *(error for student in students for error in student.errors)],
+    }, shown
+
+
+async def visit(server: harness.Server, links: list[str], page: str) -> dict[str, Any]:
+    """All open one page within ten seconds, and stay until the last has it."""
+
+    async def timed(student: Student) -> float:
+        began = time.monotonic()
+        await student.arrive()
+        return time.monotonic() - began
+
+    students = [Student(server.url, link, page) for link in links]
+    actions: list[Any] = [lambda one=one: timed(one) for one in students]
+    waits = await _scattered(actions, 10)
+    await asyncio.gather(*(student.leave() for student in students))
+    return {
+        "open_p95_ms": 1000 * np.percentile(waits, 95),
+        "messages": [error for student in students for error in student.errors],
+    }
+
+
+def wrong_numbers(shown: list[Any]) -> list[str]:
+    faults = []
+    for link, losses in shown:
+        summary = mlpviz.run(link).summary
+        if losses != (expected := [short(summary[f"{part}_loss"]) for part in ("train", "test")]):
+            faults.append(f"{link} shows {losses}, where mlpviz run gives {expected}")
+    return faults
+
+
+async def measure(options: argparse.Namespace) -> dict[str, Any]:
+    peaks, messages, shown = [], [], []
+    with harness.Server(environment={"MLPVIZ_HOSTED": "1"}) as server:
+        for wave in range(options.waves):
+            seeds = [1000 * wave + (0 if options.same_link else k) for k in range(options.students)]
+            links = [f"{options.link}&seed={seed}" for seed in seeds]
+            readings: list[float] = []
+            watcher = asyncio.create_task(_watch_memory(server, readings))
+            if options.open:
+                figures = await visit(server, links, options.open)
+            else:
+                figures, screens = await lecture(server, links, options.seconds)
+                shown += screens
+            watcher.cancel()
+            peaks.append(round(max(readings)))
+            messages += figures.pop("messages")
+            await asyncio.sleep(options.rest * (wave + 1 < options.waves))
+        messages += [
+            line for line in server.output().splitlines() if "Error" in line or "Traceback" in line
+        ]
+    messages += wrong_numbers(shown)
+    return {
+        "students": options.students,
+        **{name: round(float(value), 1) for name, value in figures.items()},
+        "memory_mb": max(peaks),
+        "memory_mb_by_wave": peaks,
+        "numbers_checked": len(shown),
+        "errors": len(messages),
+        "first_errors": messages[:3],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--students", type=int, default=30, help="at least 2")
+    parser.add_argument("--same-link", action="store_true", help="all have the teacher's seed")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--link", default=f"{JOB}&hidden=8,8,8", help="the class's link, without a seed"
+    )
+    parser.add_argument("--open", metavar="PAGE", help="only open this page, such as layers")
+    parser.add_argument("--seconds", type=float, default=20, help="of play, and again of changes")
+    parser.add_argument(
+        "--waves", type=int, default=1, help="classes in a row; speeds are the last one's"
+    )
+    parser.add_argument("--rest", type=float, default=5, help="seconds between waves")
+    options = parser.parse_args()
+    figures = asyncio.run(measure(options))
+    print(
+        json.dumps(figures) if options.json else "\n".join(f"{k:34}{v}" for k, v in figures.items())
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""Who is playing just now. The more there are, the fewer frames each gets, so that training goes on."""
+
+import time
+from typing import NamedTuple
+
+# What one core can draw, send and answer in a second, with half of it left for all else.
+_NEW_FRAMES = 120
+_SENT_FRAMES = 330
+_PULLS = 30
+_LONGEST_REST_SECONDS = 1.5
+_PRESENT_SECONDS = 3.0
+
+
+class Pace(NamedTuple):
+    """The least seconds for a frame, and between one player's pulls."""
+
+    frame: float = 0.0
+    rest: float = 0.0
+
+
+class Crowd:
+    def __init__(self) -> None:
+        self._players: dict[int, tuple[float, int]] = {}
+        self.size = self.runs = 0
+
+    def note(self, player: object, run: object) -> None:
+        self._players[id(player)] = (time.monotonic(), id(run))
+        self.count()
+
+    def count(self) -> None:
+        for player, (seen, _run) in self._players.copy().items():
+            if seen < time.monotonic() - _PRESENT_SECONDS:
+                self._players.pop(player, None)
+        runs = [run for _seen, run in self._players.copy().values()]
+        self.size, self.runs = len(runs), len(set(runs))
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(
+            max(self.runs / _NEW_FRAMES, self.size / _SENT_FRAMES),
+            min(_LONGEST_REST_SECONDS, self.size / _PULLS),
+        )
+
+
+CROWD = Crowd()

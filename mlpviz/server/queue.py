@@ -1,0 +1,105 @@
+"""A thread that does jobs in slices, and shares its time fairly among them."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+from itertools import count
+from queue import PriorityQueue
+from typing import Any, Generic, TypeVar
+
+from mlpviz.training.jobs import Job
+
+T = TypeVar("T")
+
+SLICE_SECONDS = 0.01
+# A job that nobody has asked after for this long has lost its visitor.
+ABANDONED_SECONDS = 5.0
+
+
+class Ticket(Generic[T]):
+    """A job in the queue."""
+
+    _result: T
+
+    def __init__(self, job: Job[T]) -> None:
+        self.progress = 0.0
+        self.done = threading.Event()
+        self.dropped = False
+        self.context = copy_context()  # carries the visitor's language to the queue's thread
+        self._job = job
+        self._error: Exception | None = None
+        self._wanted_until = time.monotonic() + ABANDONED_SECONDS
+
+    def cancel(self) -> None:
+        self._wanted_until = 0
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the job has ended. It goes on only while somebody keeps waiting for it."""
+        self._wanted_until = time.monotonic() + seconds + ABANDONED_SECONDS
+        return self.done.wait(seconds)
+
+    def result(self) -> T:
+        """Of a job that has ended and was not dropped."""
+        if self._error:
+            raise self._error
+        return self._result
+
+    def work(self) -> Future[Any] | None:
+        """One slice. Returns what the job is waiting for, if anything."""
+        deadline = time.monotonic() + SLICE_SECONDS
+        try:
+            while (now := time.monotonic()) < self._wanted_until:
+                if now > deadline:
+                    return None
+                if isinstance(yielded := next(self._job), Future):
+                    return yielded
+                self.progress = yielded or self.progress
+            self.dropped = True
+            self._job.close()
+        except StopIteration as end:
+            self._result = end.value
+        except Exception as error:  # raised again in the thread that waits
+            self._error = error
+        self.done.set()
+        return None
+
+
+class FairQueue:
+    """The job that has had the least time goes next, so a new one is answered at once.
+
+    One thread means that runs need no locks, and that trainers do not fight over the GIL.
+    `rest` gives the seconds to sleep for each second of work.
+    """
+
+    def __init__(self, name: str, rest: Callable[[], float] = lambda: 0) -> None:
+        self._waiting: PriorityQueue[tuple[float, int, Ticket[Any]]] = PriorityQueue()
+        self._rest, self._arrivals = rest, count()
+        self._clock = 0.0  # the time that a job would have had, had it always been there
+        threading.Thread(target=self._serve, name=name, daemon=True).start()
+
+    def submit(self, job: Job[T]) -> Ticket[T]:
+        self._put(ticket := Ticket(job), 0)
+        return ticket
+
+    def _put(self, ticket: Ticket[Any], had: float) -> None:
+        self._waiting.put((max(had, self._clock), next(self._arrivals), ticket))
+
+    def _serve(self) -> None:
+        while True:
+            if rest := self._take_turn(*self._waiting.get()) * self._rest():
+                time.sleep(min(rest, 1))
+
+    def _take_turn(self, had: float, _arrival: int, ticket: Ticket[Any]) -> float:
+        began = time.monotonic()
+        awaited = ticket.context.run(ticket.work)
+        spent = time.monotonic() - began
+        self._clock = max(had, self._clock + spent / (1 + self._waiting.qsize()))
+        if awaited:
+            # A future keeps its callbacks, which must not keep the job's result.
+            parked = [ticket]
+            awaited.add_done_callback(lambda _future: self._put(parked.pop(), had + spent))
+        elif not ticket.done.is_set():
+            self._put(ticket, had + spent)
+        return spent

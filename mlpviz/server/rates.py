@@ -1,0 +1,27 @@
+"""How often one visitor may ask for something. A person stays far below these."""
+
+import time
+from collections import defaultdict, deque
+
+from mlpviz.text import InputError
+
+# The most of each kind, within so many seconds.
+LIMITS = {"page": (100, 5), "stage": (400, 5), "upload": (20, 60)}
+
+
+class Rates:
+    def __init__(self) -> None:
+        self._times: dict[str, deque[float]] = defaultdict(deque)
+
+    def check(self, kind: str) -> None:
+        """A refused request does not count, so whoever slows down is soon served again."""
+        (most, seconds), times, now = LIMITS[kind], self._times[kind], time.monotonic()
+        while times and times[0] < now - seconds:
+            times.popleft()
+        if len(times) >= most:
+            raise InputError(
+                "That is more than {most} requests in {seconds} seconds. Wait a moment, and try again.",
+                most=most,
+                seconds=seconds,
+            )
+        times.append(now)

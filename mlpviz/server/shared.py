@@ -1,0 +1,94 @@
+"""The one set of queues and the one budget, and runs and results that several visitors want."""
+
+import gc
+import math
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+import torch
+
+from mlpviz.data import dataset
+from mlpviz.experiment import limits
+from mlpviz.experiment.settings import Experiment
+from mlpviz.server.crowd import CROWD
+from mlpviz.server.helpers import HELPERS
+from mlpviz.server.memory import Budget, release_freed
+from mlpviz.server.queue import FairQueue, Ticket
+from mlpviz.training.devices import THREADS
+from mlpviz.training.jobs import Effort, Job
+from mlpviz.training.run import Run
+
+T = TypeVar("T")
+
+_COLLECT_SECONDS = 10
+
+torch.set_num_threads(THREADS)
+BUDGET = Budget(math.inf)
+# One step of a large network cannot be cut into slices, so such work has a thread of its own,
+# which stands back while a class is playing.
+_QUEUES = {
+    False: FairQueue("mlpviz-light"),
+    True: FairQueue("mlpviz-heavy", rest=lambda: min(4, max(0, CROWD.size - 2) / 4)),
+}
+
+_runs: WeakValueDictionary[tuple[Experiment, str], Run] = WeakValueDictionary()
+_efforts: WeakValueDictionary[Hashable, Effort[Any]] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+class Load(NamedTuple):
+    """Which queue a job goes to, and the bytes that it may take."""
+
+    heavy: bool = False
+    size: int = 0
+
+
+def load_of(experiment: Experiment) -> Load:
+    """Edits never change the queue, so all jobs on a run and its offspring share one thread."""
+    parameters, rows = experiment.architecture.parameter_count, len(experiment.dataset.raw.rows)
+    heavy = parameters > 100_000 or rows * sum(experiment.architecture.widths) > 1_500_000
+    return Load(heavy, limits.working_bytes(experiment))
+
+
+def submit(job: Job[T], load: Load) -> Ticket[T]:
+    return _QUEUES[load.heavy].submit(BUDGET.claimed(job, load.size))
+
+
+def shared_run(experiment: Experiment, device: str, parent: Run | None = None) -> Run:
+    """The same run for everyone on this experiment, for as long as one of them holds it."""
+    with _lock:
+        run = _runs.get((experiment, device))
+        if run is None:
+            run = _runs[experiment, device] = Run(experiment, device, parent)
+            run.helper = HELPERS.train
+        return run
+
+
+def shared_effort(key: Hashable, start: Callable[[Callable[[T], None]], Job[T]]) -> Effort[T]:
+    """The same work for everyone who asks with this key, for as long as one of them holds it."""
+    with _lock:
+        effort = _efforts.get(key)
+        if effort is None:
+            effort = _efforts[key] = Effort(start)
+        return effort
+
+
+def start_keeping_house(memory_limit: float, chore: Callable[[], object]) -> None:
+    """`chore` is done before each collection of garbage, which skips all that was imported."""
+
+    def keep_house() -> None:
+        for second in range(1, 2**62):
+            time.sleep(1)
+            CROWD.count()
+            HELPERS.adjust(CROWD.runs)
+            BUDGET.tidy()
+            if second % _COLLECT_SECONDS == 0:
+                chore()
+                release_freed()
+
+    BUDGET.limit, dataset.reserving = memory_limit, BUDGET.claiming
+    gc.freeze()
+    threading.Thread(target=keep_house, name="mlpviz-house", daemon=True).start()
