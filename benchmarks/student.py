@@ -193,7 +193,7 @@ class Student:
                 await self._aim(sharp=True)
         elif self._playing and not self._goal and "frames" in reply:
             end = self._buffer[-1][0]["step"] if self._buffer else self._step
-            self._lead = max(_LOW_BUFFER_SECONDS, reply["rest"] / 2)
+            self._lead = max(_LOW_BUFFER_SECONDS, 1.5 * reply["rest"])
             self._rest_until = time.monotonic() + reply["rest"]
             self._due = self._due if self._buffer else max(self._due, time.monotonic())
             self._buffer += [

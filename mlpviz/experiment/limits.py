@@ -26,7 +26,7 @@ _STACK_BYTES = 32 * MEGABYTE
 
 
 def memory_budget() -> int:
-    """Bytes that a process may take beyond what it starts with. The default leaves Community Cloud room for the rest."""
+    """Bytes that a process may take beyond what it starts with. The default suits Community Cloud."""
     return int(os.environ.get("MLPVIZ_MEMORY_MB", "1600")) * MEGABYTE
 
 

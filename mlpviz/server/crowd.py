@@ -4,11 +4,11 @@ import time
 from typing import NamedTuple
 
 # What one core can draw, send and answer in a second, with half of it left for all else.
-_NEW_FRAMES = 120
-_SENT_FRAMES = 330
-_PULLS = 30
-_LONGEST_REST_SECONDS = 1.5
-_PRESENT_SECONDS = 3.0
+_NEW_FRAMES = 100
+_SENT_FRAMES = 260
+_PULLS = 20
+_LONGEST_REST_SECONDS = 2.0
+_PRESENT_SECONDS = 4.0
 
 
 class Pace(NamedTuple):

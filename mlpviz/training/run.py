@@ -4,10 +4,10 @@ Only jobs change a run, and all of its jobs go to one thread.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from mlpviz.experiment import limits
@@ -19,6 +19,8 @@ from mlpviz.training.history import Checkpoints, Curve
 from mlpviz.training.jobs import Effort, Job
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
 from mlpviz.training.trainer import Trainer
+
+T = TypeVar("T")
 
 _SCORES_KEPT = 128
 
@@ -80,7 +82,7 @@ class Run:
         # Another process that may train the next few epochs, and what it last sent.
         self.helper: Callable[[Run, Snapshot], Job[list[tuple[Snapshot, Scores]]]] | None = None
         self._ahead: list[tuple[Snapshot, Scores]] = []
-        self._fetching: tuple[int, Effort[bool]] | None = None
+        self._under_way: WeakValueDictionary[Hashable, Effort[Any]] = WeakValueDictionary()
         self._idle_trainer: Trainer | None = None
 
     @cached_property
@@ -107,6 +109,19 @@ class Run:
 
     def seek(self, step: int) -> Job[Moment]:
         """The run at `step`, or at its last finite epoch if it diverges before."""
+        return self._together(step, partial(self._seek, step))
+
+    def _together(self, key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
+        """Jobs that want the same thing at once, as a class on one link does, work on it once."""
+        if (effort := self._under_way.get(key)) is None:
+            effort = self._under_way[key] = Effort(lambda _publish: start())
+        try:
+            return (yield from effort.join())
+        finally:
+            if effort.done:
+                self._under_way.pop(key, None)
+
+    def _seek(self, step: int) -> Job[Moment]:
         if parent := self._parent:
             self._parent = None
             self._inherit(parent)
@@ -181,13 +196,7 @@ class Run:
             return False
         if start.step == calendar.step_at(self.finite_epochs + 1):
             return False  # this epoch is still to be recorded
-        fetching = self._fetching
-        if fetching is None or fetching[0] != start.step:
-            self._fetching = fetching = (start.step, Effort(lambda _publish: self._take(start)))
-        try:
-            return (yield from fetching[1].join())
-        finally:
-            self._fetching = None if self._fetching is fetching else self._fetching
+        return (yield from self._together(("from", start.step), partial(self._take, start)))
 
     def _take(self, start: Snapshot) -> Job[bool]:
         assert self.helper

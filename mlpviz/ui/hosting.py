@@ -2,6 +2,7 @@
 
 import os
 import threading
+from typing import Any
 
 import psutil
 import streamlit as st
@@ -46,4 +47,6 @@ def start_once() -> None:
 def _forget_those_who_left() -> None:
     """Streamlit frees a session that has expired, and its uploads, only when it next looks at them."""
     if runtime.exists():
-        runtime.get_instance()._session_mgr.list_sessions()
+        sessions: Any = runtime.get_instance()._session_mgr
+        with sessions._storage_lock:
+            sessions.list_sessions()

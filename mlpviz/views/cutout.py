@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from mlpviz.analysis.plane import to_numpy
-from mlpviz.analysis.trace import Trace
+from mlpviz.analysis.trace import Gradients
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.forward import signals
 from mlpviz.text import _
@@ -85,13 +85,15 @@ class Cutout:
         }
         return meanings.get(self._plot.kind, _("Its value for some rows, sorted by target"))
 
-    def _probe(self, sharp: bool) -> tuple[Tensor, int]:
+    def _probe(self, sharp: bool, coarse: bool) -> tuple[Tensor, int]:
         """The inputs behind the pictures, and a picture's height."""
         plot = self._plot
         if plot.kind == "plane":
             # The fewer the neurons, the larger they are drawn.
             side = 40 if sharp else 26 if max(self._counts) <= 5 else 16
-            side = side if self._experiment.architecture.parameter_count < 200_000 else 12
+            side = (
+                12 if coarse or self._experiment.architecture.parameter_count >= 200_000 else side
+            )
             return plot.grid(side), side
         if plot.kind == "line":
             return plot.grid(_STRIPES), 1
@@ -101,9 +103,11 @@ class Cutout:
             chosen = order[np.linspace(0, len(order) - 1, len(chosen)).astype(int)]
         return plot.examples.inputs[torch.from_numpy(chosen)], 1
 
-    def measure(self, moment: Moment, passed: Trace, *, sharp: bool) -> Job[list[dict[str, Any]]]:
+    def measure(
+        self, moment: Moment, gradients: Gradients | None, *, sharp: bool, coarse: bool = False
+    ) -> Job[list[dict[str, Any]]]:
         """What changes from frame to frame, for each column."""
-        inputs, height = self._probe(sharp)
+        inputs, height = self._probe(sharp, coarse)
         values = {0: inputs}
         for number, signal in enumerate(signals(moment.layers, inputs), start=1):
             if number in self.layers:
@@ -121,7 +125,7 @@ class Cutout:
             else:
                 column = _shaded(pictures, *self._centre_and_floor(number))
             if number:
-                column |= self._parameters(moment, passed, number)
+                column |= self._parameters(moment, gradients, number)
                 column["muted"] = [neuron for layer, neuron in muted if layer == number - 1]
             columns.append(column)
         return columns
@@ -138,11 +142,13 @@ class Cutout:
             return 0.5, 0.5
         return 0, 1
 
-    def _parameters(self, moment: Moment, passed: Trace, number: int) -> dict[str, Any]:
+    def _parameters(
+        self, moment: Moment, gradients: Gradients | None, number: int
+    ) -> dict[str, Any]:
         layer, rows = moment.layers[number - 1], self._counts[number]
         sources = self._counts[number - 1] if number - 1 in self.layers else 0
         parts = {"w": to_numpy(layer.weight)[:rows, :sources], "b": to_numpy(layer.bias)[:rows]}
-        if gradients := passed.gradients:
+        if gradients:
             parts["dw"] = to_numpy(gradients.weights[number - 1])[:rows, :sources]
             parts["db"] = to_numpy(gradients.biases[number - 1])[:rows]
         return parts

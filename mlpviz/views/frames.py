@@ -16,14 +16,22 @@ from mlpviz.views.data_plot import DataPlot
 from mlpviz.views.hidden_space import hidden_space_figure
 from mlpviz.views.progress import confusion_figure
 
+_COARSE_SIDE = 36
+
 
 @dataclass(frozen=True)
 class Options:
-    """`panel` is `network`, `confusion`, or a hidden layer's number for its hidden space."""
+    """`panel` is `network`, `confusion`, or a hidden layer's number for its hidden space.
+
+    In motion, `gradients` are worked out only while somebody looks at them, and a crowded server
+    makes `coarse` pictures.
+    """
 
     panel: str = "network"
     hard: bool = False
     histograms: bool = False
+    gradients: bool = False
+    coarse: bool = False
 
 
 class Camera:
@@ -55,16 +63,28 @@ class Camera:
             "time": run.experiment.calendar.epochs(moment.step),
             "sharp": sharp,
             "scores": [*map(short, moment.scores[:2]), *map(percent, moment.scores[2:])],
-            "plot": (yield from self.plot.live(moment.layers, hard=options.hard, sharp=sharp)),
+            "plot": (
+                yield from self.plot.live(
+                    moment.layers,
+                    hard=options.hard,
+                    sharp=sharp,
+                    side=_COARSE_SIDE * options.coarse,
+                )
+            ),
         }
-        passed = yield from trace(moment.layers, run.experiment.objective, run.sample)
+        ridges, passed = options.histograms and slow_parts, Trace([], None)
+        if ridges or sharp or options.gradients:
+            passed = yield from trace(moment.layers, run.experiment.objective, run.sample)
         if panel == "network":
-            frame["network"] = yield from self.cutout.measure(moment, passed, sharp=sharp)
+            gradients = passed.gradients if sharp or options.gradients else None
+            frame["network"] = yield from self.cutout.measure(
+                moment, gradients, sharp=sharp, coarse=options.coarse
+            )
         elif panel != "confusion":
             frame["panel"] = yield from hidden_space_figure(self.plot, moment, int(panel))
         elif slow_parts:
             frame["panel"] = yield from confusion_figure(moment)
-        if options.histograms and slow_parts:
+        if ridges:
             frame |= self._ridges(moment, passed)
         if sharp:
             for name in {"panel", "weights", "activations"} & frame.keys():

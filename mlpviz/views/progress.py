@@ -21,7 +21,7 @@ def edit_label(edit: Edit) -> str:
     return f"{edit.kind}{place and ' '}{place} = {short(edit.value, 3)}"
 
 
-def curve_figures(moment: Moment, last_step: int) -> dict[str, Figure]:
+def curve_figures(moment: Moment, last_step: int, *, moving: bool = False) -> dict[str, Figure]:
     """Loss, and accuracy where there are classes, from the start to `last_step`."""
     experiment, calendar = moment.experiment, moment.experiment.calendar
     curve = moment.run.curve.until(calendar.position(max(last_step, moment.step)).epoch)
@@ -30,6 +30,8 @@ def curve_figures(moment: Moment, last_step: int) -> dict[str, Figure]:
         times.append(now)
         curve.scores.append(moment.scores)
     epochs, scores = np.array(times, dtype=np.float32), np.array(curve.scores, dtype=np.float64).T
+    if moving:  # only painted, so half the bytes will do
+        scores = scores.clip(max=np.finfo(np.float32).max).astype(np.float32)
     edits = [(calendar.epochs(edit.step), edit_label(edit)) for edit in experiment.edits]
     figures = {"loss": curves.loss_figure(epochs, scores[0], scores[1], edits)}
     if experiment.dataset.classes:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -27,6 +28,8 @@ _LONGEST_FRAME_SECONDS = 0.12
 # A job ends after this long, so that others who wait for its memory get a turn.
 _LONGEST_JOB_SECONDS = 3.0
 _FASTEST_IN_A_CROWD = 250  # epochs a second
+_COARSE_FROM_SECONDS = 0.08
+_MOST_LEAPED_STEPS = 200
 _FRAMES_KEPT = 200
 
 # For a run that several are playing, its latest frames: each is drawn once for them all.
@@ -127,7 +130,7 @@ class Feed:
         deadline = time.monotonic() + (_LONGEST_JOB_SECONDS if self._load.heavy else math.inf)
         while not self.ending and time.monotonic() < deadline and not self._far_ahead():
             began, before = time.monotonic(), self._head
-            if (stride := self._stride()) > 1:
+            if stride := self._stride():
                 moment, ending = yield from self._leap(before, stride)
             else:
                 moment, ending = yield from self._advance(before)
@@ -153,8 +156,8 @@ class Feed:
         return max(self._speed.seconds, CROWD.pace.frame)
 
     def _picture(self, moment: Moment) -> Job[bytes]:
-        options = self.settings.options
-        slow_parts = self._since_slow_parts >= _SLOW_PARTS_SECONDS or CROWD.pace.frame > 0.1
+        options = replace(self.settings.options, coarse=CROWD.pace.frame > _COARSE_FROM_SECONDS)
+        slow_parts = self._since_slow_parts >= _SLOW_PARTS_SECONDS or options.coarse
         self._since_slow_parts *= not slow_parts
         drawn = _drawn.setdefault(moment.run, {})
         key = (moment.step, options, slow_parts, language.get())
@@ -169,9 +172,10 @@ class Feed:
 
     def _stride(self) -> int:
         """In a crowd, the epochs to a frame: a power of two, so that players want the same frames."""
-        seconds = CROWD.pace.frame
-        if seconds <= 1.4 * self._speed.seconds or self._speed.epochs == 0 or self._load.heavy:
-            return 1
+        seconds, experiment = CROWD.pace.frame, self.settings.run.experiment
+        quick = not self._load.heavy and experiment.calendar.step_at(1) <= _MOST_LEAPED_STEPS
+        if seconds <= 1.4 * self._speed.seconds or self._speed.epochs == 0 or not quick:
+            return 0
         wanted = 1 / self._speed.seconds if self._speed.epochs else _FASTEST_IN_A_CROWD
         # Until it has been timed, a run that others are playing is taken to be quick.
         known = self._recent_epochs / self._recent_seconds if self._recent_seconds else 0
@@ -189,7 +193,6 @@ class Feed:
         run, calendar = self.settings.run, moment.experiment.calendar
         # However dear a frame is, as on a big table, most of the time goes to training.
         budget = max(_LONGEST_FRAME_SECONDS, 2 * (self._frame_cost + run.scoring_seconds))
-        budget *= max(1, CROWD.runs)
         deadline = time.monotonic() + max(
             self._speed.seconds - self._frame_cost, 2 * self._frame_cost
         )

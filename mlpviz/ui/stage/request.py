@@ -79,7 +79,10 @@ def read_request(message: Any) -> Request | None:
             playing=bool(message["playing"]),
             speed=choice(SPEEDS)(str(message["speed"])),
             options=Options(
-                str(options["panel"])[:20], bool(options["hard"]), bool(options["histograms"])
+                str(options["panel"])[:20],
+                bool(options["hard"]),
+                bool(options["histograms"]),
+                bool(options.get("gradients")),
             ),
             commands=[
                 {str(key): str(value)[:100] for key, value in command.items()}

@@ -194,7 +194,7 @@ class StageSession:
             "rest": self._feed.rest,
         }
         if shots:
-            reply["curves"] = curve_figures(shots[-1].moment, visitor.reached)
+            reply["curves"] = curve_figures(shots[-1].moment, visitor.reached, moving=True)
         elif self._feed.progress:
             reply["progress"] = self._feed.progress
         return reply

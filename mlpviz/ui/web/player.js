@@ -16,7 +16,7 @@ export class Player {
     this.view = view;
     this.client = Math.random().toString(36).slice(2);
     this.has = { scenery: "", run: "", cue: "" };
-    this.options = { panel: "network", hard: false, histograms: false };
+    this.options = { panel: "network", hard: false, histograms: false, gradients: false };
     this.speed = "normal";
     this.playing = false;
     this.frame = null;
@@ -89,9 +89,11 @@ export class Player {
   setOptions(options) {
     if (Object.entries(options).every(([name, value]) => this.options[name] === value)) return;
     this.options = { ...this.options, ...options };
-    if (!("histograms" in options)) this.forget();
+    // A frame at rest has its histograms and gradients anyway.
+    const onlyInMotion = "histograms" in options || "gradients" in options;
+    if (!onlyInMotion) this.forget();
     if (this.playing) this.restream();
-    else if (this.has.run && !this.goal && !("histograms" in options)) this.pause();
+    else if (this.has.run && !this.goal && !onlyInMotion) this.pause();
   }
 
   setSpeed(speed) {
@@ -176,7 +178,7 @@ export class Player {
 
   // A crowded server asks for longer rests between requests, and so needs a deeper buffer.
   get lowSeconds() {
-    return Math.max(LOW_BUFFER_SECONDS, this.rest / 2);
+    return Math.max(LOW_BUFFER_SECONDS, 1.5 * this.rest);
   }
 
   bufferedSeconds() {

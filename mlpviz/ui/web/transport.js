@@ -59,7 +59,15 @@ export function connect(stage) {
   parts.speed.onchange = () => player.setSpeed(parts.speed.value);
   parts.panel.onchange = () => player.setOptions({ panel: parts.panel.value });
   parts.hard.onchange = () => player.setOptions({ hard: Boolean(parts.hard.value) });
-  parts.edges.onchange = () => stage.showNetwork();
+  const wantGradients = (pointing) =>
+    player.setOptions({ gradients: pointing || parts.edges.value === "gradients" });
+  parts.network.onpointerenter = () => wantGradients(true);
+  parts.network.onpointerleave = () => wantGradients(false);
+  parts.edges.onchange = () => {
+    wantGradients(false);
+    player.forget();
+    stage.showNetwork();
+  };
   parts.tool.onchange = () => stage.showState();
   parts.timeline.onpointerdown = () => player.playing && player.pause();
   parts.timeline.oninput = () => player.seek(Number(parts.timeline.value), false);
