@@ -30,6 +30,12 @@ from benchmarks.student import Student
 from mlpviz.text import short
 
 _CHANGES = (("Learning rate", "0.01"), ("Activation", "Tanh"), ("Hidden layers", "8,8,7"))
+# A huge network in play, a far epoch and a big sweep.
+_HOGS = (
+    ("", "hidden=2048x4&stop=never"),
+    ("layers", "epoch=1000000"),
+    ("compare", "compare=seeds&seeds=200&until=100000&hidden=32,32&ran=1"),
+)
 
 
 class BrowserStudent:
@@ -155,7 +161,7 @@ async def visit(server: harness.Server, links: list[str], page: str) -> dict[str
         await student.arrive()
         return time.monotonic() - began
 
-    students = [Student(server.url, link, page) for link in links]
+    students = [Student(server.url, link, page.replace("playground", "")) for link in links]
     actions: list[Any] = [lambda one=one: timed(one) for one in students]
     waits = await _scattered(actions, 10)
     await asyncio.gather(*(student.leave() for student in students))
@@ -163,6 +169,18 @@ async def visit(server: harness.Server, links: list[str], page: str) -> dict[str
         "open_p95_ms": 1000 * np.percentile(waits, 95),
         "messages": [error for student in students for error in student.errors],
     }
+
+
+async def hog(url: str, page: str, link: str) -> None:
+    """Asks for far too much, until it is cancelled."""
+    student = Student(url, link, page)
+    try:
+        with suppress(TimeoutError):
+            await student.arrive()
+            await student.play()
+        await asyncio.Future()
+    finally:
+        await student.leave()
 
 
 def wrong_numbers(shown: list[Any]) -> list[str]:
@@ -182,12 +200,14 @@ async def measure(options: argparse.Namespace) -> dict[str, Any]:
             links = [f"{options.link}&seed={seed}" for seed in seeds]
             readings: list[float] = []
             watcher = asyncio.create_task(_watch_memory(server, readings))
+            hogs = [asyncio.create_task(hog(server.url, *one)) for one in _HOGS if options.hogs]
             if options.open:
                 figures = await visit(server, links, options.open)
             else:
                 figures, screens = await lecture(server, links, options.seconds)
                 shown += screens
-            watcher.cancel()
+            for task in (watcher, *hogs):
+                task.cancel()
             peaks.append(round(max(readings)))
             messages += figures.pop("messages")
             await asyncio.sleep(options.rest * (wave + 1 < options.waves))
@@ -216,6 +236,7 @@ def main() -> None:
     parser.add_argument(
         "--link", default=f"{JOB}&hidden=8,8,8", help="the class's link, without a seed"
     )
+    parser.add_argument("--hogs", action="store_true", help="add three who ask for far too much")
     parser.add_argument("--open", metavar="PAGE", help="only open this page, such as layers")
     parser.add_argument("--seconds", type=float, default=20, help="of play, and again of changes")
     parser.add_argument(

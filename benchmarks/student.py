@@ -135,8 +135,8 @@ class Student:
             message = ForwardMsg.FromString(content)
             if message.ref_hash:
                 message = self._cached[message.ref_hash]
-            elif message.metadata.cacheable:
-                self._cached = dict([*self._cached.items()][-7:]) | {message.hash: message}
+            elif message.metadata.cacheable and not message.delta.fragment_id:
+                self._cached[message.hash] = message
             match message.WhichOneof("type"):
                 case "delta":
                     await self._take_element(message)

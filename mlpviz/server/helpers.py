@@ -26,6 +26,7 @@ from mlpviz.training.trainer import Trainer
 Packed = tuple[int, list[Any]]  # a snapshot as NumPy arrays, which pickle far faster than tensors
 
 _FROM_RUNS = 4
+_FROM_VISITORS = 15
 _IDLE_SECONDS = 60
 _STRETCH_SECONDS = 0.02
 _MOST_EPOCHS = 32
@@ -79,7 +80,7 @@ def _suits(run: Run) -> bool:
 
 
 class Helpers:
-    """They start when several runs play at once, and stop when none has for a while."""
+    """They start as a class arrives, work while several runs play, and stop once it is quiet."""
 
     def __init__(self) -> None:
         self._pool: Any = None
@@ -87,11 +88,11 @@ class Helpers:
         self._needed_at = 0.0
         self._in_use = False
 
-    def adjust(self, runs: int) -> None:
+    def adjust(self, runs: int, visitors: int) -> None:
         """Called every second or so, with the number of different runs that are playing."""
         count = min(loky.cpu_count() - 1, limits.memory_budget() // _BUDGET_A_HELPER, 4)
         self._in_use = runs >= _FROM_RUNS and count > 0
-        if self._in_use:
+        if self._in_use or (visitors >= _FROM_VISITORS and count > 0):
             self._needed_at = time.monotonic()
             if not self._pool:
                 # With a timeout, a helper also ends if its server is killed.
@@ -99,9 +100,17 @@ class Helpers:
                     count, timeout=2 * _IDLE_SECONDS, initializer=_prepare
                 )
                 self._started = self._pool.submit(time.sleep, 0)
+            elif not self._in_use:
+                self._keep_awake()
         elif self._pool and time.monotonic() > self._needed_at + _IDLE_SECONDS:
             pool, self._pool = self._pool, None
             pool.shutdown(wait=False)
+
+    def _keep_awake(self) -> None:
+        try:
+            self._pool.submit(time.sleep, 0)
+        except loky.BrokenProcessPool:
+            self._pool = None
 
     def train(self, run: Run, start: Snapshot) -> Job[list[tuple[Snapshot, Scores]]]:
         """The next few epochs, or none if the run had better train them itself."""

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Protocol, TypeVar
 from weakref import WeakSet
 
@@ -35,9 +36,14 @@ class Tenant(Protocol):
 
 def resident_bytes() -> int:
     """Of this process and its helpers."""
-    process = psutil.Process()
-    total = process.memory_info().rss
-    for child in process.children():
+    return psutil.Process().memory_info().rss + _helpers_bytes(int(time.monotonic()))
+
+
+@lru_cache(maxsize=1)
+def _helpers_bytes(_second: int) -> int:
+    """Finding them means reading every process's entry, so once a second will do."""
+    total = 0
+    for child in psutil.Process().children():
         with suppress(psutil.NoSuchProcess):
             total += child.memory_info().rss
     return total
@@ -54,7 +60,7 @@ class Budget:
 
     def __init__(self, limit: float, measure: Callable[[], int] = resident_bytes) -> None:
         self.limit, self._measure = limit, measure
-        self.tenants: WeakSet[Tenant] = WeakSet()
+        self._tenants: WeakSet[Tenant] = WeakSet()
         self._claimed = 0
         self._granted_at = 0.0
         self._changed: Future[None] = Future()
@@ -62,7 +68,12 @@ class Budget:
 
     def admit(self, tenant: Tenant) -> None:
         with self._lock:
-            self.tenants.add(tenant)
+            self._tenants.add(tenant)
+
+    def present(self, seconds: float) -> int:
+        """How many visitors have done something within that time."""
+        with self._lock:
+            return sum(tenant.active_at > time.monotonic() - seconds for tenant in self._tenants)
 
     def tidy(self) -> None:
         """Called every second or so."""
@@ -138,7 +149,7 @@ class Budget:
     def _shed(self, idle_seconds: float, *, everyone: bool) -> bool:
         """Those idle the longest go first, a few at a time."""
         with self._lock:
-            tenants = sorted(self.tenants, key=lambda tenant: tenant.active_at)
+            tenants = sorted(self._tenants, key=lambda tenant: tenant.active_at)
         count = 0
         for tenant in tenants:
             if tenant.active_at < time.monotonic() - idle_seconds and (everyone or count < 8):

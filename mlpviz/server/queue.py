@@ -14,6 +14,7 @@ from mlpviz.training.jobs import Job
 T = TypeVar("T")
 
 SLICE_SECONDS = 0.01
+_HEAD_START_SECONDS = 0.1
 # A job that nobody has asked after for this long has lost its visitor.
 ABANDONED_SECONDS = 5.0
 
@@ -79,12 +80,13 @@ class FairQueue:
         self._clock = 0.0  # the time that a job would have had, had it always been there
         threading.Thread(target=self._serve, name=name, daemon=True).start()
 
-    def submit(self, job: Job[T]) -> Ticket[T]:
-        self._put(ticket := Ticket(job), 0)
+    def submit(self, job: Job[T], *, urgent: bool = True) -> Ticket[T]:
+        """Somebody waits for an `urgent` job, so its first slices go before all others'."""
+        self._put(ticket := Ticket(job), self._clock - _HEAD_START_SECONDS * urgent)
         return ticket
 
     def _put(self, ticket: Ticket[Any], had: float) -> None:
-        self._waiting.put((max(had, self._clock), next(self._arrivals), ticket))
+        self._waiting.put((had, next(self._arrivals), ticket))
 
     def _serve(self) -> None:
         while True:
@@ -99,7 +101,9 @@ class FairQueue:
         if awaited:
             # A future keeps its callbacks, which must not keep the job's result.
             parked = [ticket]
-            awaited.add_done_callback(lambda _future: self._put(parked.pop(), had + spent))
+            awaited.add_done_callback(
+                lambda _future: self._put(parked.pop(), max(had + spent, self._clock))
+            )
         elif not ticket.done.is_set():
             self._put(ticket, had + spent)
         return spent

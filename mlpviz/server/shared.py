@@ -23,7 +23,7 @@ from mlpviz.training.run import Run
 
 T = TypeVar("T")
 
-_COLLECT_SECONDS = 10
+_COLLECT_SECONDS = 30
 
 torch.set_num_threads(THREADS)
 BUDGET = Budget(math.inf)
@@ -53,8 +53,8 @@ def load_of(experiment: Experiment) -> Load:
     return Load(heavy, limits.working_bytes(experiment))
 
 
-def submit(job: Job[T], load: Load) -> Ticket[T]:
-    return _QUEUES[load.heavy].submit(BUDGET.claimed(job, load.size))
+def submit(job: Job[T], load: Load, *, urgent: bool = True) -> Ticket[T]:
+    return _QUEUES[load.heavy].submit(BUDGET.claimed(job, load.size), urgent=urgent)
 
 
 def shared_run(experiment: Experiment, device: str, parent: Run | None = None) -> Run:
@@ -83,7 +83,7 @@ def start_keeping_house(memory_limit: float, chore: Callable[[], object]) -> Non
         for second in range(1, 2**62):
             time.sleep(1)
             CROWD.count()
-            HELPERS.adjust(CROWD.runs)
+            HELPERS.adjust(CROWD.runs, BUDGET.present(30))
             BUDGET.tidy()
             if second % _COLLECT_SECONDS == 0:
                 chore()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +49,7 @@ def examples_of(experiment: Experiment, rows: Tensor | slice, device: str = "cpu
     return Examples(inputs, wanted, targets.to(device) if dataset.classes else None)
 
 
+@lru_cache(maxsize=64)
 def fixed_sample(count: int, most: int) -> Tensor:
     """Positions of at most `most` of `count` rows, in order, and the same every time."""
     order = torch.randperm(count, generator=torch.Generator().manual_seed(0))

@@ -56,11 +56,9 @@ def chart(figure: Figure, key: str, alt: str) -> None:
 
 @cache
 def _stylesheet() -> str:
-    return (
-        "<style>"
-        + "".join(path.read_text("utf-8") for path in sorted(WEB.glob("*.css")))
-        + "</style>"
-    )
+    """On one line, since Streamlit goes through its lines on every run."""
+    text = "".join(path.read_text("utf-8") for path in sorted(WEB.glob("*.css")))
+    return f"<style>{' '.join(text.split())}</style>"
 
 
 @cache

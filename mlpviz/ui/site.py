@@ -52,7 +52,6 @@ def _browser_language() -> str:
 
 
 def enter() -> tuple[Visitor, Page]:
-    hosting.start_once()
     arriving, visitor = "visitor" not in st.session_state, visits.current()
     st.session_state["language"] = visitor.view.lang or _browser_language()
     language.set(st.session_state["language"])
@@ -94,6 +93,7 @@ def run(page: Page, visitor: Visitor) -> None:
     with st.container(gap=None):  # always there, so that a message does not remount the page
         with st.container(key="unseen"):
             browser.prepare_page()
+            hosting.start_once()  # now that all is imported
             frame = {"language": language.get(), "present": visitor.view.present}
             browser.mount("frame", "frame", frame, _return_to)
         for error in visitor.errors:

@@ -119,7 +119,7 @@ class Feed:
             self._ticket = None
             if ended and not ended.dropped:
                 ended.result()  # raises what the job raised
-            self._ticket = submit(self._produce(), self._load)
+            self._ticket = submit(self._produce(), self._load, urgent=self._head is None)
         assert self._ticket
         return self._ticket
 
