@@ -70,7 +70,7 @@ class Student:
         )
         self._tasks = [asyncio.create_task(work) for work in (self._listen(), self._keep_time())]
         await self._rerun()
-        await self._until(lambda: self._drawn and (self._page or (self.frame and self._at_rest)))
+        await self.until(lambda: self._drawn and (self._page or (self.frame and self._at_rest)))
 
     async def leave(self) -> None:
         for task in self._tasks:
@@ -86,28 +86,28 @@ class Student:
     async def pause(self) -> None:
         self._playing = False
         await self._aim(sharp=True)
-        await self._until(lambda: self._at_rest)
+        await self.until(lambda: self._at_rest)
 
     async def change(self, label: str, text: str) -> float:
         """Seconds from using a control to having a picture of the changed run."""
         before, began = self.has["run"], time.monotonic()
         self._widgets[label] = WidgetState(id=self._ids[label], string_value=text)
         await self._rerun()
-        await self._until(lambda: self.has["run"] != before and not self._goal)
+        await self.until(lambda: self.has["run"] != before and not self._goal)
         return time.monotonic() - began
 
     async def open_page(self, page: str) -> float:
         """Seconds until the page is whole."""
         began, self._page = time.monotonic(), page
         await self._rerun()
-        await self._until(lambda: self._drawn == self._pages[page])
+        await self.until(lambda: self._drawn == self._pages[page])
         return time.monotonic() - began
 
     @property
     def _at_rest(self) -> bool:
         return not (self._goal or self._asked or self._sync_at)
 
-    async def _until(self, condition: Any) -> None:
+    async def until(self, condition: Any) -> None:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             while not condition():
                 await self._news.wait()
@@ -216,6 +216,7 @@ class Student:
                 self.frames_seen += 1
                 self._step, self._due = self.frame["step"], self._due + seconds
                 self._reached = max(self._reached, self._step)
+                self._news.set()
             await self._ask()
 
     async def _ask(self) -> None:

@@ -182,6 +182,10 @@ def load_dataset(settings: DataSettings) -> Dataset:
     )
     dataset = _in_use.get(key)
     if dataset is None:
-        with reserving(12 * key.points * key.inputs):  # a table's memory is claimed as it is read
-            dataset = _in_use[key] = _in_use.get(key) or _build(key)
+        try:
+            with reserving(12 * key.points * key.inputs):  # a table's is claimed as it is read
+                dataset = _in_use[key] = _in_use.get(key) or _build(key)
+        except InputError as error:
+            error.keys = error.keys or ("points", "inputs")
+            raise
     return dataset

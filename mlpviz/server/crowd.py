@@ -19,20 +19,23 @@ class Pace(NamedTuple):
 
 
 class Crowd:
-    def __init__(self) -> None:
-        self._players: dict[int, tuple[float, int]] = {}
-        self.size = self.runs = 0
+    """`size` players on so many different `runs`; `light` of the players have small networks."""
 
-    def note(self, player: object, run: object) -> None:
-        self._players[id(player)] = (time.monotonic(), id(run))
+    def __init__(self) -> None:
+        self._players: dict[int, tuple[float, int, bool]] = {}
+        self.size = self.runs = self.light = 0
+
+    def note(self, player: object, run: object, *, heavy: bool) -> None:
+        self._players[id(player)] = (time.monotonic(), id(run), heavy)
         self.count()
 
     def count(self) -> None:
-        for player, (seen, _run) in self._players.copy().items():
+        for player, (seen, _run, _heavy) in self._players.copy().items():
             if seen < time.monotonic() - _PRESENT_SECONDS:
                 self._players.pop(player, None)
-        runs = [run for _seen, run in self._players.copy().values()]
-        self.size, self.runs = len(runs), len(set(runs))
+        players = self._players.copy().values()
+        self.size, self.runs = len(players), len({run for _seen, run, _heavy in players})
+        self.light = sum(not heavy for _seen, _run, heavy in players)
 
     @property
     def pace(self) -> Pace:

@@ -121,7 +121,6 @@ class Budget:
                 raise InputError(
                     "The server has no memory free for this just now: it needs about {needed:,} MB. "
                     "Try again in a minute, or use a smaller network or less data.",
-                    keys=("hidden",),
                     needed=size // MEGABYTE,
                 )
             yield changed

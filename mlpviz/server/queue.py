@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 SLICE_SECONDS = 0.01
 _HEAD_START_SECONDS = 0.1
+_LONGEST_REST_SECONDS = 2.0
 # A job that nobody has asked after for this long has lost its visitor.
 ABANDONED_SECONDS = 5.0
 
@@ -71,10 +72,10 @@ class FairQueue:
     """The job that has had the least time goes next, so a new one is answered at once.
 
     One thread means that runs need no locks, and that trainers do not fight over the GIL.
-    `rest` gives the seconds to sleep for each second of work.
+    `rest` gives the seconds to sleep for each second of work, from the number of jobs.
     """
 
-    def __init__(self, name: str, rest: Callable[[], float] = lambda: 0) -> None:
+    def __init__(self, name: str, rest: Callable[[int], float] = lambda _jobs: 0) -> None:
         self._waiting: PriorityQueue[tuple[float, int, Ticket[Any]]] = PriorityQueue()
         self._rest, self._arrivals = rest, count()
         self._clock = 0.0  # the time that a job would have had, had it always been there
@@ -90,8 +91,9 @@ class FairQueue:
 
     def _serve(self) -> None:
         while True:
-            if rest := self._take_turn(*self._waiting.get()) * self._rest():
-                time.sleep(min(rest, 1))
+            spent = self._take_turn(*self._waiting.get())
+            if rest := spent * self._rest(max(1, self._waiting.qsize())):
+                time.sleep(min(rest, _LONGEST_REST_SECONDS))
 
     def _take_turn(self, had: float, _arrival: int, ticket: Ticket[Any]) -> float:
         began = time.monotonic()

@@ -1,7 +1,7 @@
 """How often one visitor may ask for something. A person stays far below these."""
 
-import time
 from collections import defaultdict, deque
+from time import monotonic
 
 from mlpviz.text import InputError
 
@@ -15,7 +15,7 @@ class Rates:
 
     def check(self, kind: str) -> None:
         """A refused request does not count, so whoever slows down is soon served again."""
-        (most, seconds), times, now = LIMITS[kind], self._times[kind], time.monotonic()
+        (most, seconds), times, now = LIMITS[kind], self._times[kind], monotonic()
         while times and times[0] < now - seconds:
             times.popleft()
         if len(times) >= most:

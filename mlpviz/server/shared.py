@@ -28,10 +28,10 @@ _COLLECT_SECONDS = 30
 torch.set_num_threads(THREADS)
 BUDGET = Budget(math.inf)
 # One step of a large network cannot be cut into slices, so such work has a thread of its own,
-# which stands back while a class is playing.
+# whose jobs get about a player's share each while a class is playing.
 _QUEUES = {
     False: FairQueue("mlpviz-light"),
-    True: FairQueue("mlpviz-heavy", rest=lambda: min(4, max(0, CROWD.size - 2) / 4)),
+    True: FairQueue("mlpviz-heavy", rest=lambda jobs: max(0, CROWD.light - 2) / jobs),
 }
 
 _runs: WeakValueDictionary[tuple[Experiment, str], Run] = WeakValueDictionary()

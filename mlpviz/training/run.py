@@ -116,7 +116,8 @@ class Run:
         if (effort := self._under_way.get(key)) is None:
             effort = self._under_way[key] = Effort(lambda _publish: start())
         try:
-            return (yield from effort.join())
+            result: T = yield from effort.join()
+            return result
         finally:
             if effort.done:
                 self._under_way.pop(key, None)

@@ -179,7 +179,7 @@ class StageSession:
     def _play(self, after: int, on_screen: int) -> Reply:
         visitor = self._visitor
         settings = Settings(visitor.run, self._options, visitor.view.speed, visitor.view.stop)
-        CROWD.note(visitor, settings.run)
+        CROWD.note(visitor, settings.run, heavy=load_of(visitor.experiment).heavy)
         old = self._feed
         if old is None or old.settings != settings or not old.continues(after):
             self._feed = Feed(settings, self._current_camera(), after)
