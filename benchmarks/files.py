@@ -106,15 +106,19 @@ def main() -> None:
         cases: dict[str, Callable[[], object]] = {
             "Command: run, first screen": partial(command, "run", ""),
             "Command: run, image-mlp": partial(command, "run", "preset=image-mlp"),
+            "Command: run, 21 million parameters": partial(command, "run", "hidden=2048x6"),
+            "Command: sweep, 200 seeds, 100 epochs": partial(
+                command, "sweep", "epoch=100", "--seeds", "200"
+            ),
+            "Command: check the slowest lesson": partial(
+                command, "lesson", "mlpviz/lessons/content/09-vanishing.toml"
+            ),
             "Command: export a report, 100 epochs": partial(
                 command, "export", "epoch=100", "--out", f"{folder}/r.html"
             ),
             "Python: run, first screen, 1,000 epochs": partial(mlpviz.run, "", 1000),
-            "Python: sweep, 200 seeds of XOR, 500 epochs": partial(
-                mlpviz.sweep, "data=gate-xor&hidden=2", 200, 500
-            ),
-            "Python: sweep, first screen, 100 seeds, 100 epochs": partial(
-                mlpviz.sweep, "", 100, 100
+            "Python: run, 4,000 points, 32,32, 100 epochs": partial(
+                mlpviz.run, "points=4000&hidden=32,32", 100
             ),
             "Python: run, image-mlp": partial(mlpviz.run, "preset=image-mlp"),
             "Python: run, 100,000 x 20": partial(mlpviz.run, "", table=table),

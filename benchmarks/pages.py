@@ -86,6 +86,19 @@ def _seek(page: Page, turn: int) -> None:
     page.locator('[data-part="loss"]').click(position={"x": 80 + 47 * turn, "y": 40})
 
 
+def _onward(page: Page, _turn: int) -> None:
+    for name in ("Skip", "Explain"):
+        if button(page, name).count():
+            button(page, name).click()
+            settle(page)
+    page.locator(".st-key-lesson-next button").click()
+
+
+def _typed_epoch(page: Page, turn: int) -> None:
+    enter(page, "Epoch", str(10 * turn + 10))
+
+
+_SEEDS = "compare?compare=seeds&ran=1"
 _DEEP = "data=normal&points=1000&classes=10&train=1&view=depth&act=tanh&init=xavier_normal"
 CASES = [
     Case("Playground: widths", "?", partial(_widths, "{},4"), 200),
@@ -109,6 +122,34 @@ CASES = [
     Case("Arithmetic: a step", "arithmetic?hidden=4,4", _next, 150),
     Case("Arithmetic: a step, image-mlp", "arithmetic?preset=image-mlp", _next, 150),
     Case("Gates: a weight", "gates?", _slider, 200),
+    Case(
+        "Playground: widths, 4,000 points",
+        "?data=moons&points=4000",
+        partial(_widths, "{},40"),
+        None,
+    ),
+    Case("Data: ten more epochs of digits", "data?data=digits&hidden=32", _typed_epoch, None),
+    Case("Compare: 2 variants, 100 epochs", "compare?", partial(_widths, "{},4"), None),
+    Case(
+        "Compare: 4 variants, 1,000 epochs",
+        "compare?data=spiral&variants=lr=0.1|act=relu|opt=adam&until=1000",
+        partial(_widths, "{},9"),
+        None,
+    ),
+    Case(
+        "Compare: 200 seeds of the XOR gate",
+        f"{_SEEDS}&data=gate-xor&seeds=200&until=500",
+        partial(_widths, "{}"),
+        2000,
+    ),
+    Case("Compare: 100 seeds, 100 epochs", _SEEDS, partial(_widths, "{},4"), None),
+    Case(
+        "Compare: 9 rates of 20 seeds",
+        "compare?compare=sweep&ran=1",
+        partial(_widths, "{},4"),
+        None,
+    ),
+    Case("Lessons: the next step", "lessons?lesson=nonlinearity", _onward, None),
 ]
 
 
@@ -118,7 +159,7 @@ def measure(browser: Browser, server: Server, case: Case, repeats: int) -> list[
     times = []
     for turn in range(repeats + 1):
         case.act(page, turn)
-        page.wait_for_function("watch.changed.size", polling=100, timeout=60_000)
+        page.wait_for_function("watch.changed.size", polling=100, timeout=120_000)
         page.wait_for_timeout(500)
         if case.act is not _play:
             settle(page)

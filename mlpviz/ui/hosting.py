@@ -36,8 +36,10 @@ def check_rate(kind: str) -> None:
 def start_once() -> None:
     if not _first_visit.acquire(blocking=False):
         return
-    # An uploader's own limit binds only the browser.
-    config.set_option("server.maxUploadSize", allowance().megabytes)
+    if not config.is_manually_set(
+        "server.maxUploadSize"
+    ):  # an uploader's limit binds only the browser
+        config.set_option("server.maxUploadSize", allowance().megabytes)
     budget = memory_budget()
     if is_private() and "MLPVIZ_MEMORY_MB" not in os.environ:
         budget = max(budget, psutil.virtual_memory().available // 2)

@@ -124,7 +124,8 @@ class StageSession:
             "step": visitor.step,
             "speed": visitor.view.speed,
             "reached": visitor.reached,
-            "halt": self._player_has[2] != visitor.cue == visitor.opened_cue,
+            "halt": bool(visitor.waiting)
+            or self._player_has[2] != visitor.cue == visitor.opened_cue,
         }
         scene["reachedTime"] = visitor.experiment.calendar.epochs(visitor.reached)
         if self._player_has[0] != self._current_names()[0]:
