@@ -47,7 +47,9 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install(".[dev]")
         install_browser()
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "2", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [PYTHON, "-m", "pytest", "-n", "2", "--dist=worksteal", *arguments[1:]], cwd=ROOT
+        )
     install(".")
     return subprocess.call([PYTHON, "-m", "mlpviz", *arguments])
 

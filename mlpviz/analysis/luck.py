@@ -32,7 +32,8 @@ def usual_success(experiment: Experiment) -> Success:
     """All rows right, or 95% of test rows; for amounts, a tenth of the loss of guessing the mean."""
     dataset = experiment.dataset
     if dataset.classes:
-        return Success("accuracy", 0.95 if len(dataset.test) else 1)
+        tested = len(dataset.test)  # of few rows, one may be wrong
+        return Success("accuracy", min(95, 100 * (tested - 1) // tested) / 100 if tested > 3 else 1)
     guessing = guessing_loss(experiment.objective, examples_of(experiment, dataset.train))
     return Success("loss", float(f"{(guessing or 0) / 10:.2g}"))
 
@@ -52,17 +53,19 @@ def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """The median over seeds, and the 10th and 90th percentiles. Each is some seed's own value."""
+    """The median over seeds, and the 10th and 90th percentiles, each rounded outward to a seed."""
 
     low: Floats
     median: Floats
     high: Floats
 
 
-def band(values: Floats, *, diverged: float = math.inf) -> Band:
+def band(values: Floats) -> Band:
     """`values` is (seeds, points). A diverged seed counts as the worst, and is not left out."""
-    ranked = np.where(np.isnan(values), diverged, values)
-    parts = np.quantile(ranked, [0.1, 0.5, 0.9], axis=0, method="inverted_cdf")
+    ranked = np.where(np.isnan(values), math.inf, values)
+    below = np.quantile(ranked, [0.1, 0.5], axis=0, method="lower")
+    above = np.quantile(ranked, [0.5, 0.9], axis=0, method="higher")
+    parts = np.array([below[0], (below[1] + above[0]) / 2, above[1]])
     return Band(*np.where(np.isfinite(parts), parts, np.nan))
 
 

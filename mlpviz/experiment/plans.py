@@ -9,6 +9,7 @@ from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS, MOST_WIDTH
 from mlpviz.experiment.revise import revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import choice, items, real, whole, write_list
+from mlpviz.network.optimizers import OPTIMIZERS
 from mlpviz.text import InputError, Message, exact, quoted
 
 Changes = tuple[tuple[str, str], ...]
@@ -47,6 +48,8 @@ def suggested_variant(base: Experiment, taken: tuple[Changes, ...] = ()) -> Chan
     faster, slower = (exact(float(f"{(base.lr or 0.01) * by:.3g}")) for by in (10, 0.1))
     other_act = "tanh" if base.act == ("relu",) else "relu"
     offers = [("lr", faster), ("act", other_act), ("lr", slower), ("l2", "0.01"), ("batch", "2")]
+    if base.lr > 10 * (usual := OPTIMIZERS[base.opt].usual_lr):
+        offers[0] = ("lr", exact(usual))
     return next(
         (offer,) for offer in offers if (offer,) not in taken and (base.hidden or offer[0] != "act")
     )
@@ -103,6 +106,8 @@ def swept_experiments(
 ) -> dict[str, Experiment]:
     """By value, each without the run's edits. Numbers come in rising order."""
     swept, base = SWEPT[name], revise(base, {"edits": ""})
+    if "hidden" in swept.changes(base, "1"):  # given weights would fit one value, and favour it
+        base = revise(base, {"weights": "", "model": ""})
     texts = [
         swept.key.write(read_key("values", text, {"values": swept.key}))
         for text in values or items(swept.usual)

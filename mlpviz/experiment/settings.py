@@ -1,6 +1,6 @@
 """An experiment: everything that decides a run's numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -95,6 +95,9 @@ class Experiment(DataSettings):
         if not all(ACTIVATIONS[name].trainable for name in self.architecture.activations):
             return Message("A step has slope 0, so no gradient passes it. Use a sigmoid to train.")
         return None
+
+    def same_but_edits(self, other: "Experiment") -> bool:
+        return replace(self, edits=()) == replace(other, edits=())
 
     def setting_at(self, name: str, step: int) -> float:
         """One of the live settings, after the edits made up to `step`."""

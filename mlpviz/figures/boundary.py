@@ -59,7 +59,7 @@ def point_traces(points: Points, value_span: tuple[float, float] | None = None) 
             marker: dict[str, Any] = {"size": size, "color": style.GREY if filled else style.VIOLET}
             marker |= {"symbol": "circle" if filled else "diamond-open"}
             if not value_span and size < 10:  # small, so that a fitted curve shows among them
-                marker["size"] = 4
+                marker |= {"size": 4, "color": style.faded(marker["color"], 0.45)}
             if value_span and points.targets is not None:
                 marker |= {
                     "color": points.targets[rows],

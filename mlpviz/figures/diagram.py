@@ -54,7 +54,7 @@ def _edges(
             weight, at_work = weights[source], not dimmed or (neuron, source) in column.lit_edges
             colour = style.ORANGE if weight < 0 else style.BLUE if weight > 0 else style.GREY
             width = 1 + round(2 * float(np.tanh(np.nan_to_num(abs(weight)) / 2)))
-            pen = (style.faded(colour, 0.9 if at_work else 0.18), width)
+            pen = (style.faded(colour, 0.9 if at_work else 0.26), width)
             strokes.setdefault(pen, []).extend([(from_x, from_y), (x, y), (np.nan, np.nan)])
             if at_work:
                 along = 0.5 if dimmed else 0.34
@@ -76,9 +76,10 @@ def _texts(marks: Sequence[tuple[float, float, str]], **more: Any) -> Trace:
 
 
 def _discs(marks: Sequence[tuple[float, float, str]], size: int, rims: object, rim: float) -> Trace:
+    """The page fills a trace named `surface` in its theme's colour."""
     marker = {"size": size, "color": "#f4f6fa", "line": {"color": rims, "width": rim}}
     return _texts(
-        marks, marker=marker, textfont={"color": "#1c2330", "size": 12 if size > 36 else 10}
+        marks, marker=marker, textfont={"size": 12 if size > 36 else 10}, uid=f"surface{size}"
     )
 
 

@@ -11,6 +11,7 @@ from mlpviz.figures.style import Figure, Trace
 from mlpviz.text import _, short
 
 ROW_HEIGHT = 118
+_LONGEST_LINE = 36
 
 
 def caption(spread: Spread) -> str:
@@ -27,6 +28,12 @@ def caption(spread: Spread) -> str:
     if spread.non_finite:
         parts.append(_("{count:,} not finite", count=spread.non_finite))
     return "; ".join(parts)
+
+
+def _axis_title(title: str, spread: Spread) -> str:
+    """On two lines where it would run into its neighbour."""
+    text = f"{title}: {caption(spread)}"
+    return text.replace("; " if "; " in text else ": ", "<br>", len(text) > _LONGEST_LINE)
 
 
 def _outline(spread: Spread) -> tuple[Any, Any]:
@@ -76,7 +83,7 @@ def histogram_grid(
             shape = _shape(x, y / y.max(initial=1e-9), colour, spike)
             traces.append(shape | hover | {"xaxis": f"x{x_id}", "yaxis": f"y{y_id}"})
             axes[f"xaxis{x_id}"] = style.axis(
-                f"{title}: {caption(spread)}".replace("; ", "<br>", 1),
+                _axis_title(title, spread),
                 domain=(column / len(columns) + 0.012, (column + 1) / len(columns) - 0.02),
                 anchor=f"y{y_id}",
                 showgrid=False,

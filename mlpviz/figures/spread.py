@@ -12,7 +12,7 @@ from mlpviz.figures import style
 from mlpviz.figures.boundary import line_trace
 from mlpviz.figures.curves import TEST_COLOUR, TRAIN_COLOUR, epoch_mark
 from mlpviz.figures.style import Figure, Trace
-from mlpviz.text import _
+from mlpviz.text import _, short
 
 VARIANT_COLOURS = (style.GREY, style.GREEN, style.VIOLET, style.RED)
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -25,11 +25,15 @@ def _loss_axis(title: str, losses: Sequence[Floats]) -> dict[str, Any]:
     values = values[np.isfinite(values)].clip(min=_SMALLEST_LOSS)
     low, high = (math.log10(end) for end in (values.min(), values.max())) if values.size else (0, 0)
     margin = max(0.06 * (high - low), (1 - (high - low)) / 2)
-    ticks: dict[str, Any] = {"dtick": math.ceil((high - low) / 5) if high - low > 2 else "D2"}
-    ticks |= {"minorloglabels": "complete"}
-    return style.axis(
-        _("{title} (log)", title=title), (low - margin, high + margin), type="log", **ticks
-    )
+    span = (low - margin, high + margin)
+    powers = range(math.floor(span[0]), math.ceil(span[1]) + 1, math.ceil((span[1] - span[0]) / 4))
+    ticks = [
+        float(f"{digit}e{power}")
+        for power in powers
+        for digit in ((1, 3) if high - low < 2 else (1,))
+    ]
+    labels: dict[str, Any] = {"tickvals": ticks, "ticktext": [short(tick, 1) for tick in ticks]}
+    return style.axis(_("{title} (log)", title=title), span, type="log", **labels)
 
 
 def _floored(losses: Floats) -> Floats:

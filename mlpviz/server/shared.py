@@ -1,10 +1,12 @@
 """The one set of queues and the one budget, and runs and results that several visitors want."""
 
 import gc
+import logging
 import math
 import threading
 import time
 from collections.abc import Callable, Hashable
+from itertools import count
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
@@ -79,15 +81,19 @@ def shared_effort(key: Hashable, start: Callable[[Callable[[T], None]], Job[T]])
 def start_keeping_house(memory_limit: float, chore: Callable[[], object]) -> None:
     """`chore` is done before each collection of garbage, which skips all that was imported."""
 
+    def collect() -> None:
+        chore()
+        release_freed()
+
     def keep_house() -> None:
-        for second in range(1, 2**62):
+        duties = [CROWD.count, lambda: HELPERS.adjust(CROWD.runs, BUDGET.present(30)), BUDGET.tidy]
+        for second in count(1):
             time.sleep(1)
-            CROWD.count()
-            HELPERS.adjust(CROWD.runs, BUDGET.present(30))
-            BUDGET.tidy()
-            if second % _COLLECT_SECONDS == 0:
-                chore()
-                release_freed()
+            for duty in duties + [collect] * (second % _COLLECT_SECONDS == 0):
+                try:
+                    duty()
+                except Exception:  # work that waits for memory depends on this thread
+                    logging.getLogger(__name__).exception("Housekeeping failed")
 
     BUDGET.limit, dataset.reserving = memory_limit, BUDGET.claiming
     gc.freeze()

@@ -1,6 +1,15 @@
 """Messages, their translations, and how numbers are written."""
 
-from mlpviz.text.messages import LANGUAGES, InputError, Message, _, language, quoted, translated
+from mlpviz.text.messages import (
+    LANGUAGES,
+    InputError,
+    Message,
+    _,
+    language,
+    quoted,
+    sentences,
+    translated,
+)
 from mlpviz.text.numbers import exact, percent, short, subscript
 
 __all__ = [
@@ -12,6 +21,7 @@ __all__ = [
     "language",
     "percent",
     "quoted",
+    "sentences",
     "short",
     "subscript",
     "translated",

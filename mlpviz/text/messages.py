@@ -62,6 +62,11 @@ class InputError(ValueError):
         return f"{self.keys[0]}: {self.message}" if self.keys else str(self.message)
 
 
+def sentences(*texts: str) -> str:
+    """One after another. A Chinese full stop has its space built in."""
+    return " ".join(filter(None, texts)).replace("。 ", "。")
+
+
 def quoted(text: str, most: int = 40) -> str:
     """A user's text as a message quotes it: one short line of printable characters."""
     line = "".join(char if char.isprintable() else " " for char in text[: most + 1])

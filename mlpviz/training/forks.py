@@ -13,6 +13,9 @@ from mlpviz.experiment.settings import Experiment
 from mlpviz.network.model import Model
 from mlpviz.network.parameters import Layer, converted, typed_weights, view_layers
 from mlpviz.text import InputError
+from mlpviz.training.examples import score, split_examples
+from mlpviz.training.history import Curve
+from mlpviz.training.jobs import finish
 from mlpviz.training.run import Moment, Run, Saved
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
 
@@ -56,7 +59,12 @@ def fork(trunk: Moment, changes: Mapping[str, str]) -> Fork:
         return Fork(Run(experiment, device), shared)
     if start.moments is own.moments:
         experiment = replace(experiment, optimizer_start=trunk.step)
-    curve = trunk.run.curve.until(trunk.position.epoch)
+    examples, epoch = split_examples(experiment, device), trunk.position.epoch
+    own_scores = finish(
+        score(layers_at(experiment, start), experiment.objective, examples, len(trunk.run.train))
+    )
+    before = trunk.run.curve.until(epoch - 1)
+    curve = Curve([*before.epochs, epoch], before.scores + own_scores)
     return Fork(Run(experiment, device, saved=Saved(start, curve)), shared, grafted=True)
 
 

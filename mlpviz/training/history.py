@@ -37,23 +37,26 @@ class Checkpoints:
 
     capacity: int
     by_epoch: dict[int, Snapshot] = field(default_factory=dict)
+    farthest: int = 0
 
     def _stride(self, epoch: int) -> int:
-        return 1 << (epoch // self.capacity).bit_length()
+        return 1 << (max(epoch, self.farthest) // self.capacity).bit_length()
 
     def wants(self, epoch: int) -> bool:
-        return epoch % self._stride(epoch) == 0
+        return epoch % self._stride(epoch) == 0 and epoch not in self.by_epoch
 
     def record(self, epoch: int, snapshot: Snapshot) -> None:
         if len(self.by_epoch) >= self.capacity:
             stride = self._stride(epoch)
             self.by_epoch = {at: kept for at, kept in self.by_epoch.items() if at % stride == 0}
-        self.by_epoch[epoch] = snapshot
+        self.by_epoch[epoch], self.farthest = snapshot, max(epoch, self.farthest)
 
     def latest(self, epoch: int) -> Snapshot:
         """The last one at or before `epoch`."""
-        return next(self.by_epoch[at] for at in reversed(self.by_epoch) if at <= epoch)
+        if epoch >= self.farthest:
+            return self.by_epoch[self.farthest]
+        return self.by_epoch[max(at for at in self.by_epoch if at <= epoch)]
 
     def until(self, epoch: int) -> "Checkpoints":
         kept = {at: snapshot for at, snapshot in self.by_epoch.items() if at <= epoch}
-        return Checkpoints(self.capacity, kept)
+        return Checkpoints(self.capacity, kept, max(kept))

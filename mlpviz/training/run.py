@@ -3,9 +3,10 @@
 Only jobs change a run, and all of its jobs go to one thread.
 """
 
+import math
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
@@ -58,6 +59,7 @@ class Run:
     """`curve` holds the scores by epoch. `last_step` is where a run that cannot go on ends.
 
     A `parent` that differs only in its edits hands on the past that the two share.
+    A `private` run has something of a saved state in it, and so is not what its link describes.
     """
 
     def __init__(
@@ -68,16 +70,24 @@ class Run:
         saved: Saved | None = None,
     ) -> None:
         self.experiment, self.device = experiment, device
+        if parent and (parent.device != device or not parent.experiment.same_but_edits(experiment)):
+            parent = None
+        if parent and parent.saved and parent.saved.snapshot.step <= self._parting(parent):
+            saved = saved or parent.saved
         self._parent: Run | None = parent and (parent._parent or parent)
-        self.saved = saved
+        self.saved: Saved | None = saved
+        self.private: bool = bool(saved or (parent and parent.private))
         self.curve = Curve()
-        self.last_step: int | None = 0 if experiment.why_untrainable else None
+        self.last_step: int | None = None
+        if experiment.why_untrainable:
+            self.last_step = saved.snapshot.step if saved else 0
         self.diverged = False
         self.scoring_seconds = 0.0
         self._checkpoints = Checkpoints(limits.checkpoint_count(experiment))
         # Any snapshot that somebody still holds is a place to start from, at no cost.
         self._held: WeakValueDictionary[int, Snapshot] = WeakValueDictionary()
         self.finite_epochs = -1
+        self._replayed_to = 0
         self._scores: dict[int, Scores] = {}  # of the latest steps
         # Another process that may train the next few epochs, and what it last sent.
         self.helper: Callable[[Run, Snapshot], Job[list[tuple[Snapshot, Scores]]]] | None = None
@@ -110,6 +120,12 @@ class Run:
     def seek(self, step: int) -> Job[Moment]:
         """The run at `step`, or at its last finite epoch if it diverges before."""
         return self._together(step, partial(self._seek, step))
+
+    def reached_towards(self, step: int) -> int:
+        """How far training has come on its way to `step`."""
+        if self.saved and step < self.saved.snapshot.step:
+            return min(step, self._replayed_to)
+        return min(step, self.experiment.calendar.step_at(max(0, self.finite_epochs)))
 
     def _together(self, key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
         """Jobs that want the same thing at once, as a class on one link does, work on it once."""
@@ -146,20 +162,21 @@ class Run:
                     return Moment(self, snapshot, layers, scores)
                 self._diverge(step)
 
+    def _parting(self, other: "Run") -> float:
+        """The step of the first edit that only one of the two has."""
+        differing = set(self.experiment.edits) ^ set(other.experiment.edits)
+        return min((edit.step for edit in differing), default=math.inf)
+
     def _inherit(self, other: "Run") -> None:
-        mine, theirs = self.experiment, other.experiment
-        same = other.device == self.device and replace(mine, edits=()) == replace(theirs, edits=())
-        if not same or other.finite_epochs < 0:
+        if other.finite_epochs < 0:
             return
-        fork = min((edit.step for edit in set(mine.edits) ^ set(theirs.edits)), default=0)
+        fork = int(parting) if (parting := self._parting(other)) < math.inf else 0
         self.examples = other.examples
-        if other.saved and other.saved.snapshot.step <= fork:
-            self.saved = other.saved  # which keeps its snapshot held
         if fork == 0:
             self._held[0] = other._checkpoints.latest(0)
             return
         # Snapshots precede their step's edits, so the fork's is shared, but its scores are not.
-        epochs = min(mine.calendar.position(fork - 1).epoch, other.finite_epochs)
+        epochs = min(self.experiment.calendar.position(fork - 1).epoch, other.finite_epochs)
         self.curve, self._checkpoints = other.curve.until(epochs), other._checkpoints.until(epochs)
         self._held.update({step: held for step, held in other._held.items() if step <= fork})
         self.finite_epochs = epochs
@@ -227,6 +244,10 @@ class Run:
             new_epoch = steps == 0 and epoch > self.finite_epochs
             if new_epoch and not (yield from self._record(epoch, trainer)):
                 return start
+            if steps == 0 and self.saved:  # whose earlier epochs have no checkpoints yet
+                self._replayed_to = trainer.step
+                if self._checkpoints.wants(epoch):
+                    self._checkpoints.record(epoch, trainer.snapshot())
             if trainer.step == step:
                 break
             for _ in range(min(step, calendar.step_at(epoch + 1)) - trainer.step):

@@ -37,6 +37,10 @@ class Outcome:
     def epochs(self) -> list[int]:
         return [self.experiment.calendar.position(step).epoch for step in self.steps]
 
+    @property
+    def diverged(self) -> int:
+        return int(np.isnan(self.history("train_loss")[:, -1]).sum())
+
     def history(self, name: str) -> npt.NDArray[np.float64]:
         """One of the `Scores`: (seeds, steps)."""
         return self.scores[..., Scores._fields.index(name)]

@@ -12,6 +12,7 @@ from streamlit.components.v1 import declare_component
 
 from mlpviz.figures.style import Figure
 from mlpviz.figures.words import in_words
+from mlpviz.text import _
 from mlpviz.ui.wire import pack
 
 WEB = Path(__file__).with_name("web")
@@ -71,4 +72,10 @@ def _empty_figure() -> Any:
 def prepare_page() -> None:
     """Adds the styles, and has Streamlit load its plotly.js, which every chart here then uses."""
     st.html(_stylesheet())
+    words = {
+        "upload": _("Upload"),
+        "apply": _("Press Enter to apply"),
+    }  # Streamlit's own are English
+    values = "".join(f'--mv-{name}: "{text}";' for name, text in words.items())
+    st.html(f"<style>:root {{{values}}}</style>")
     st.plotly_chart(_empty_figure(), theme=None, config={"staticPlot": True}, height=10)

@@ -118,6 +118,14 @@ def control_label(name: str) -> str:
     return str(_ACTIONS[name] if name in _ACTIONS else WORDING[name][0])
 
 
+def value_label(key: str, text: str) -> str:
+    """A setting's link text, as its control shows it."""
+    kind, _colon, numbers = text.partition(":")
+    if key in ("init", "bias") and "," not in text:
+        return f"{INITIALIZERS[kind].label} {numbers}".strip()
+    return str(CHOICES.get(key, {}).get(text, text)) or _("none")
+
+
 def control(visitor: Visitor, key: str, place: str = "side", **more: Any) -> None:
     """`place` tells two controls for the same key apart."""
     control_for(key, f"{place}-{key}", visitor.setting(key), partial(visitor.set, key), **more)

@@ -32,7 +32,7 @@ def show(visitor: Visitor) -> None:
     if not popover.open:
         return
     with popover, st.container(gap="xsmall", width=320):
-        st.caption(_("The current run at epoch {epoch:,}", epoch=visitor.current_view().epoch))
+        st.markdown(_("The current run at epoch {epoch:,}", epoch=visitor.current_view().epoch))
         for export in EXPORTS.values():
             # Made only when asked for, on another thread, in this visitor's language.
             content = partial(copy_context().run, _written, export, visitor, visitor.step)

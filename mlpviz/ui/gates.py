@@ -147,7 +147,7 @@ def _show_circuit(visitor: Visitor) -> None:
             "least one”. The three neurons here are the AND, OR and NAND that you have set."
         )
     )
-    left, middle, right = st.columns([6, 5, 5])
+    left, middle, right = st.columns([7, 5, 5])
     with left:
         browser.chart(gate.diagram, "circuit-diagram", _("XOR as three neurons"))
         _truth_table(gate)

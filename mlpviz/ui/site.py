@@ -56,11 +56,11 @@ def enter() -> tuple[Visitor, Page]:
     st.session_state["language"] = visitor.view.lang or _browser_language()
     language.set(st.session_state["language"])
     page = _navigation()
-    _refuse_a_flood()
     name = page.url_path or "playground"
     if arriving and visitor.view.lesson and name != "lessons":
         st.switch_page(visits.page_file("lessons"), query_params=visits.address(visitor))
     _entered.set(visitor := visits.visitor_for(name))
+    _admit(visitor)
     st.set_page_config(f"{page.title} · mlpviz", str(browser.WEB / "icon.svg"), "wide", 272)
     st.logo(str(browser.WEB / "logo.svg"), size="large")
     if visitor.page != name:
@@ -70,9 +70,11 @@ def enter() -> tuple[Visitor, Page]:
     return visitor, page
 
 
-def _refuse_a_flood() -> None:
+def _admit(visitor: Visitor) -> None:
+    """Stops the page for a flood of requests, or if there is no memory to bring back its data."""
     try:
         hosting.check_rate("page")
+        visitor.wake()
     except InputError as error:
         st.error(literal(error), icon=":material/error:")
         st.button(_("Try again"))
@@ -95,6 +97,10 @@ def run(page: Page, visitor: Visitor) -> None:
             browser.prepare_page()
             hosting.start_once()  # now that all is imported
             frame = {"language": language.get(), "present": visitor.view.present}
+            frame["full"] = visitor.page == "compare" or visitor.lesson_page not in (
+                "",
+                "playground",
+            )
             browser.mount("frame", "frame", frame, _return_to)
         for error in visitor.errors:
             st.error(literal(error), icon=":material/error:")
@@ -129,7 +135,7 @@ def _fragment_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
     elif state != st.session_state["drawn-for"]:
         st.rerun()
     else:
-        _refuse_a_flood()
+        _admit(visitor)
     _draw(visitor, body)
 
 

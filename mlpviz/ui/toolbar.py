@@ -21,6 +21,7 @@ def show(visitor: Visitor) -> None:
         export.show(visitor)
         st.button(
             _("Projector"),
+            key="projector",
             icon=":material/present_to_all:",
             size="small",
             help=_("Large type and no menus, for a room."),
@@ -35,13 +36,19 @@ def show(visitor: Visitor) -> None:
 def _examples() -> None:
     for name in FOUR_SYSTEMS:
         preset = PRESETS[name]
-        if st.button(str(preset.label), help=str(preset.about), size="small"):
+        if st.button(
+            str(preset.label), key=f"example-{name}", help=str(preset.about), size="small"
+        ):
             _open_preset(name)
     others = {
         name: str(preset.label) for name, preset in PRESETS.items() if name not in FOUR_SYSTEMS
     }
     if chosen := st.menu_button(
-        _("More examples"), list(others), format_func=others.__getitem__, size="small"
+        _("More examples"),
+        list(others),
+        key="example-more",
+        format_func=others.__getitem__,
+        size="small",
     ):
         _open_preset(chosen)
 

@@ -67,7 +67,9 @@ def _wait_for_files(visitor: Visitor, link: Link, keys: dict[str, str]) -> None:
 
 def take_link(visitor: Visitor, text: str) -> None:
     with visitor.refusing():
-        open_keys(visitor, split_query(text))
+        if "lesson" in (keys := split_query(text)) and "v" not in keys:
+            raise InputError("This is a lesson's link. Open it in the browser's address bar.")
+        open_keys(visitor, keys)
 
 
 def open_keys(visitor: Visitor, keys: dict[str, str]) -> None:

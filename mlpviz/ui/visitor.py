@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from mlpviz.analysis.diagnosis import Diagnosis, diagnose
+from mlpviz.data.dataset import Dataset
 from mlpviz.experiment.edits import LIVE_SETTINGS, Edit
 from mlpviz.experiment.keys import KEYS, read_key
 from mlpviz.experiment.link import Link
@@ -54,6 +55,8 @@ class Visitor:
         self.cue = ""
         self.opened_cue = ""  # of the last link opened, which halts play
         self.study: tuple[Hashable, Effort[Any]] | None = None  # Compare's, kept across runs
+        self.lesson_page = ""
+        self.lesson_start: tuple[Experiment, View] | None = None
         self.uploads = NO_UPLOADS
         self.waiting: dict[str, str] = {}  # the keys of a link whose file has not come yet
         self.errors = list(link.errors)
@@ -82,14 +85,21 @@ class Visitor:
             self._run = run
         return run
 
+    def wake(self) -> Dataset:
+        """Marks the visitor as active, and brings back data that was shed."""
+        self.active_at = time.monotonic()
+        return self.experiment.dataset
+
     def shed(self) -> bool:
         """Keeps the settings, the uploads and any saved state, from which all else follows."""
-        if (run := self._run) is None:
-            return False
-        self._saved, self.experiment = run.saved, replace(self.experiment)
+        held = bool(self._run or self.study or self._remembered)
+        if run := self._run:
+            self._saved = run.saved
         self._run = self.held = self.study = self.stage = None
         self._remembered = {}
-        return True
+        if held:  # a copy has no data cached on it
+            self.experiment = replace(self.experiment)
+        return held
 
     def work(
         self,
@@ -132,8 +142,8 @@ class Visitor:
         if place.saved:
             self._run = Run(place.experiment, device, saved=place.saved)
         elif (place.experiment, device) != (self.experiment, before.device):
-            # A saved state is this visitor's alone, and so is any run that may inherit it.
-            self._run = (Run if before.saved else shared_run)(place.experiment, device, before)
+            private = before.private and before.experiment.same_but_edits(place.experiment)
+            self._run = (Run if private else shared_run)(place.experiment, device, before)
         self.experiment = self.run.experiment
         self.step, self.reached = place.step, max(place.step, place.reached)
         self.cue = secrets.token_hex(4)
@@ -151,7 +161,8 @@ class Visitor:
     def open(self, link: Link, saved: Saved | None = None) -> None:
         with self.refusing():
             self.apply(Place(link.experiment, link.step, saved=saved))
-            self.view, self.opened_cue = link.view.displayed_as(self.view), self.cue
+            self.view = replace(link.view.displayed_as(self.view), lesson=self.view.lesson)
+            self.opened_cue = self.cue
             self.errors, self.notes = list(link.errors), list(link.notes)
 
     def change(self, changes: Mapping[str, str]) -> None:
@@ -203,8 +214,7 @@ class Visitor:
 
     def stop_seeking(self) -> None:
         """Settles for the last epoch that has been trained."""
-        step = min(self.step, self.experiment.calendar.step_at(max(0, self.run.finite_epochs)))
-        self.apply(Place(self.experiment, step))
+        self.apply(Place(self.experiment, self.run.reached_towards(self.step)))
 
     def undo(self) -> None:
         if self._undo:

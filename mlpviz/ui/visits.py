@@ -43,6 +43,9 @@ def begin_lesson(keys: Mapping[str, str]) -> Visitor:
         )
         visitor = Visitor(link)
         visitor.open(link)
+        start = read_keys(step.runs["start"])
+        visitor.lesson_page = step.page
+        visitor.lesson_start = (replace(start.experiment), start.view)
         st.session_state.setdefault("own-visitor", before)
         st.session_state["last-step"] = step.name
         visitor.page = before.page
@@ -72,11 +75,8 @@ def visitor_for(page: str) -> Visitor:
 
 def untouched(visitor: Visitor) -> bool:
     """Whether a lesson's run still stands as its step began."""
-    start = visitor.remember(
-        "step-start", lambda: read_keys(find_step(visitor.view.lesson)[1].runs["start"])
-    )
-    view = replace(visitor.current_view(), lang=start.view.lang, present=start.view.present)
-    return (visitor.experiment, view) == (start.experiment, start.view)
+    view = replace(visitor.current_view(), lang="", present=False)
+    return (visitor.experiment, view) == visitor.lesson_start
 
 
 def address(visitor: Visitor) -> dict[str, str]:
@@ -94,6 +94,6 @@ def page_file(name: str) -> str:
 def open_link(link: Link, page: str, saved: Saved | None = None) -> None:
     """Makes it the person's own run, and goes to the page."""
     visitor = leave_lesson()
-    link.view = replace(link.view, lesson="", controls=visitor.view.controls)
+    link.view = replace(link.view, controls=visitor.view.controls)
     visitor.open(link, saved)
     st.switch_page(page_file(page), query_params=address(visitor))

@@ -61,6 +61,7 @@ def view_gate(experiment: Experiment, name: str) -> Job[GateView]:
     ]
     boundary, hidden_plane = (yield from plot.figure(moment)), None
     boundary["layout"] = boundary["layout"] | {"height": _PLOT_HEIGHT}
+    boundary["layout"]["yaxis"] = boundary["layout"]["yaxis"] | {"constraintoward": "top"}
     if experiment.hidden:
         hidden_plane = yield from hidden_space_figure(
             plot, moment, 1, grid=experiment.act != ("step",), bounds=experiment.dataset.bounds
@@ -88,4 +89,4 @@ def _label_hidden_plane(figure: Figure, rows: list[list[float]], places: list[li
     layout["height"] = _PLOT_HEIGHT
     layout["xaxis"]["title"]["text"] = _("NAND's output")
     layout["yaxis"]["title"]["text"] = _("OR's output")
-    layout["yaxis"] |= {"scaleanchor": "x", "constrain": "domain"}
+    layout["yaxis"] |= {"scaleanchor": "x", "constrain": "domain", "constraintoward": "top"}

@@ -119,7 +119,7 @@ def sweep_table(name: str, outcomes: Mapping[str, Outcome], success: Success) ->
             *(_("diverged") if np.isnan(m[row]) else short(m[row], 3) for m in medians),
             f"{succeeded(one, success).sum()} / {len(one)}",
             f"{percent(shares.low[row])} – {percent(shares.high[row])}",
-            str(np.isnan(one.history("train_loss")[:, -1]).sum()),
+            str(one.diverged),
         ]
         for row, (value, one) in enumerate(outcomes.items())
     ]

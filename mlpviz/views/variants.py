@@ -1,7 +1,7 @@
 """A run and its variants, pictured at the same epochs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from mlpviz.training.forks import Fork, fork, trunk_of
 from mlpviz.training.jobs import Job, portion
 from mlpviz.training.run import Moment, Run
 from mlpviz.views.data_plot import DataPlot
+from mlpviz.views.legend import legend
 
 LETTERS = "ABCD"
 _FIELD_SIDE = 48
@@ -28,6 +29,7 @@ class Reel:
     forks: Sequence[Fork]
     fork_epoch: int
     backdrop: Figure
+    legend: list[dict[str, str]]
     epochs: Sequence[int]
     frames: Sequence[Sequence[dict[str, Any]]]
 
@@ -43,17 +45,12 @@ def film(
     last_epoch: int,
     publish: Callable[[Reel], None] = lambda _reel: None,
 ) -> Job[Reel]:
-    if last_epoch <= fork_epoch:
-        raise InputError(
-            "Train to an epoch after the fork at {epoch:,}.", keys=("until",), epoch=fork_epoch
-        )
     step = run.experiment.calendar.step_at(fork_epoch)
     before = fork_epoch / (fork_epoch + (last_epoch - fork_epoch) * (1 + len(variants)))
     trunk = yield from portion(trunk_of(run, step).seek(step), 0, before)
     if trunk.step < step:
         raise InputError(
             "The run ends at epoch {epoch:,}, before the fork.",
-            keys=("fork",),
             epoch=trunk.position.epoch,
         )
     forks = [Fork(trunk.run, ())]
@@ -62,7 +59,7 @@ def film(
         yield None
     plots = [DataPlot(one.run.experiment, run.device, marks=0.65) for one in forks]
     epochs = sorted({*spaced_epochs(last_epoch), fork_epoch})
-    reel = Reel(forks, fork_epoch, plots[0].backdrop, (), ())
+    reel = Reel(forks, fork_epoch, plots[0].backdrop, legend(plots[0]), (), ())
     held: list[Moment | None] = [None] * len(forks)  # each is where the next epoch trains on from
     for epoch in epochs:
         frame: list[dict[str, Any]] = []
@@ -75,8 +72,14 @@ def film(
             done = before + (1 - before) * max(0, epoch - fork_epoch) / (last_epoch - fork_epoch)
             held[index] = moment = yield from portion(seeking, done, 0)
             traces = yield from plot.live(moment.layers, sharp=False, side=_FIELD_SIDE)
-            frame.append({"traces": traces, "scores": _scores(moment, epoch)})
-        reel = Reel(forks, fork_epoch, reel.backdrop, (*reel.epochs, epoch), (*reel.frames, frame))
+            frame.append(
+                {
+                    "traces": traces,
+                    "scores": _scores(moment, epoch),
+                    "ended": moment.position.epoch < epoch,
+                }
+            )
+        reel = replace(reel, epochs=(*reel.epochs, epoch), frames=(*reel.frames, frame))
         publish(reel)
     return reel
 

@@ -26,6 +26,12 @@ def test_a_diverged_seed_counts_as_the_worst():
     band = luck.band(np.array([[1.0], [2.0], [3.0], [np.nan], [np.nan]]))
     assert (band.low[0], band.median[0]) == (1, 3)
     assert np.isnan(band.high[0])
+    assert luck.band(np.array([[1.0], [2.0]])).median[0] == 1.5
+
+
+def test_given_weights_favour_no_width():
+    made = swept_experiments(experiment("preset=goodfellow-xor"), "width", ("2", "3"))
+    assert [one.weights for one in made.values()] == [(), ()]
 
 
 @pytest.mark.parametrize("success", [Success("accuracy", 0), Success("loss", 1e30)])

@@ -50,8 +50,8 @@ def test_keys_steps_and_the_timeline(visit):
     button(page, "One batch").click()
     assert keys(page)["step"] == "1"
     assert_shows_what_its_link_computes(page)
-    page.get_by_role("slider", name="Timeline").fill("12")
-    assert keys(page)["epoch"] == "12"
+    page.get_by_role("slider", name="Timeline").click(position={"x": 120, "y": 8})
+    assert 5 < int(keys(page)["epoch"]) < 18
     page.locator('[data-part="loss"]').click(position={"x": 290, "y": 40})
     assert 20 < int(keys(page)["epoch"]) < 30
     assert_shows_what_its_link_computes(page)

@@ -17,6 +17,9 @@ from tests.browser.driving import (
     plays_on,
 )
 
+NO_FORMULA_IS_CUT = """[...document.querySelectorAll(".katex-display")]
+    .every((box) => box.scrollWidth <= box.clientWidth + 2)"""
+
 
 def card(page):
     return page.locator(".st-key-lesson-card")
@@ -58,7 +61,8 @@ def test_a_clicker_goes_through_every_step_and_each_fits_a_projector(visit):
             expect(page.locator(".st-key-lesson-next button")).to_have_text(shown)
             page.keyboard.press("PageDown")
         expect(page.locator(".st-key-lesson-explanation")).to_be_visible()
-        expect(card(page)).to_contain_text("Solved." if step.goal else "The answer")
+        expect(card(page)).to_contain_text("One solution." if step.goal else "The answer")
+        page.wait_for_function(NO_FORMULA_IS_CUT)
         expect(page.locator(".st-key-lesson-next button")).to_be_in_viewport(ratio=0.99)
         expect(page.locator('[data-testid="stAlert"], [data-testid="stException"]')).to_have_count(
             0

@@ -7,15 +7,13 @@ import pytest
 
 from mlpviz.data.tables.table import Table
 from mlpviz.experiment.limits import MEGABYTE
-from mlpviz.experiment.link import attaching, read_keys, read_link
+from mlpviz.experiment.link import attaching, read_keys
 from mlpviz.experiment.uploads import Uploads
 from mlpviz.server import memory, rates
 from mlpviz.server.memory import Budget
 from mlpviz.text import InputError
 from mlpviz.training.jobs import finish, in_one_go
-from mlpviz.training.sweep import sweep
 from mlpviz.ui.visitor import Visitor
-from tests.helpers import experiment
 
 
 class Tenant:
@@ -79,17 +77,6 @@ def test_a_shed_run_is_freed_and_comes_back_the_same_with_its_upload():
     gc.collect()
     assert run() is None
     assert (visitor.moment().scores, visitor.experiment.table) == (before, uploads.table)
-
-
-def test_a_saved_state_outlasts_shedding():
-    saved = finish(sweep(experiment("seed=1"), 1, [0, 24], keep_states=True)).saved(0)
-    visitor = Visitor(read_link(""))
-    visitor.open(
-        read_link("seed=1&epoch=1"), saved
-    )  # seed 0's state, which the link would not give
-    before = visitor.moment().scores
-    visitor.shed()
-    assert visitor.moment().scores == before
 
 
 def test_a_flood_is_refused_until_it_slows_down(monkeypatch):

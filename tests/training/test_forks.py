@@ -63,6 +63,14 @@ def test_weights_are_the_same_where_shapes_allow(epoch, changes, shared):
     assert at_epoch(forked.run, epoch + 1).scores != start.scores
 
 
+@pytest.mark.parametrize("changes", [{"act": "relu"}, {"act": "step"}, {"loss": "mse"}])
+def test_a_graft_begins_with_the_trunks_weights_and_its_own_loss(changes):
+    trunk = moment("lr=0.3", 9)
+    start = at_epoch(fork(trunk, changes).run, 9)
+    assert torch.equal(start.snapshot.values, trunk.snapshot.values)
+    assert start.run.curve.scores[-1] == start.scores != trunk.scores
+
+
 def test_an_initializer_brings_its_own_weights_and_only_at_the_start():
     assert list(fork(moment(""), {"init": "he_normal"}).shared) == []
     with pytest.raises(InputError, match="Fork at epoch 0"):

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from mlpviz.ui import browser
 from mlpviz.ui.arithmetic.desk import choose_place
 from mlpviz.ui.arithmetic.seeds import show_seeds
 from mlpviz.ui.arithmetic.working import show_diagram, show_working
@@ -17,3 +18,4 @@ def show(visitor: Visitor) -> None:
         show_working(desk)
     if visitor.view.shows("views"):
         show_seeds(desk)
+    browser.mount("formulas", "formulas", None)

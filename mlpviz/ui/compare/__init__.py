@@ -27,7 +27,9 @@ def show(visitor: Visitor) -> None:
                 partial(visitor.set, "compare"),
                 label_visibility="collapsed",
             )
-    if reason := visitor.experiment.why_untrainable:
+    if not len(visitor.experiment.dataset.train):
+        st.info(_("There are no rows yet. Add some on Playground, or choose other data."))
+    elif reason := visitor.experiment.why_untrainable:
         st.info(str(reason))
     else:
         modes[visitor.view.compare][1](visitor, settings)

@@ -14,7 +14,7 @@ from mlpviz.experiment.plans import SWEPT, Success
 from mlpviz.experiment.values import cleaned, real, write_list
 from mlpviz.files.exports import seeds_csv
 from mlpviz.server.shared import Load
-from mlpviz.text import _, exact, language, percent, short
+from mlpviz.text import _, exact, language, percent, sentences, short
 from mlpviz.training.devices import choose_device
 from mlpviz.training.jobs import Job
 from mlpviz.training.sweep import Outcome, sweep
@@ -31,6 +31,13 @@ def _success(visitor: Visitor) -> Success:
 
 
 def _choose(visitor: Visitor, seeds_key: str) -> None:
+    if visitor.view.shows("views"):
+        _choose_counts(visitor, seeds_key)
+    if not visitor.view.ran:
+        st.button(_("Run"), type="primary", on_click=visitor.set, args=("ran", "1"))
+
+
+def _choose_counts(visitor: Visitor, seeds_key: str) -> None:
     most = limits.MOST_SEEDS_SHOWN
     count(
         visitor,
@@ -58,8 +65,6 @@ def _choose(visitor: Visitor, seeds_key: str) -> None:
         width=130,
         help=_("What a seed must reach, on the test rows if there are any."),
     )
-    if not visitor.view.ran:
-        st.button(_("Run"), type="primary", on_click=visitor.set, args=("ran", "1"))
 
 
 def _criterion(visitor: Visitor, epoch: int) -> str:
@@ -112,10 +117,11 @@ def show_seeds(visitor: Visitor, settings: DeltaGenerator) -> None:
     pictures = visitor.remember(
         "gallery", lambda: visitor.work(seed_views.pictures(outcome)), outcome, language.get()
     )
-    st.caption(f"{pictures['about']} {_('Choose one to open it in Playground.')}")
+    opening = "" if visitor.view.lesson else _("Choose one to open it in Playground.")
+    st.caption(sentences(pictures["about"], opening))
     tiles = pictures | {"verdicts": seed_views.verdicts(outcome, success), "label": _("Seeds")}
     seed = browser.mount("gallery", "gallery", tiles)
-    if isinstance(seed, int) and seed in range(len(outcome)):
+    if opening and isinstance(seed, int) and seed in range(len(outcome)):
         _open(visitor, outcome, seed)
 
 
@@ -128,11 +134,11 @@ def _many_seeds(visitor: Visitor) -> Outcome:
         steps = [experiment.calendar.step_at(epoch) for epoch in luck.spaced_epochs(view.until)]
         return sweep(experiment, view.seeds, steps, device, keep_states=True, publish=publish)
 
-    def settle(outcome: Outcome | None) -> None:
+    def settle(outcome: Outcome | None) -> bool:
+        visitor.view = replace(view, ran=False)
         if outcome and outcome.epochs[-1]:
             visitor.view = replace(view, seeds=len(outcome), until=outcome.epochs[-1])
-        else:
-            visitor.view = replace(view, ran=False)
+        return visitor.view.ran
 
     return study(
         visitor,
@@ -155,13 +161,19 @@ def _share(visitor: Visitor, outcome: Outcome, success: Success) -> None:
         low=percent(low),
         high=percent(high),
     )
-    st.markdown(f"{text} {_criterion(visitor, outcome.epochs[-1])}")
+    lost = _("Seeds that diverged: **{count}**.", count=outcome.diverged) * bool(outcome.diverged)
+    st.markdown(sentences(text, _criterion(visitor, outcome.epochs[-1]), lost))
     text = _(
         "Lines are medians over the seeds, and bands run from the 10th to the 90th percentile."
     )
-    if visitor.experiment.weights or visitor.experiment.model:
-        text += " " + _("The starting weights are given, so seeds differ only in their batches.")
-    st.caption(text)
+    st.caption(sentences(text, *_given_weights(outcome)))
+
+
+def _given_weights(outcome: Outcome) -> list[str]:
+    given = outcome.experiment.weights or outcome.experiment.model
+    return [_("The starting weights are given, so seeds differ only in their batches.")] * bool(
+        given
+    )
 
 
 def _open(visitor: Visitor, outcome: Outcome, seed: int) -> None:
@@ -216,8 +228,9 @@ def show_sweep(visitor: Visitor, settings: DeltaGenerator) -> None:
                 figures[index], f"sweep-{index}", figures[index]["layout"]["yaxis"]["title"]["text"]
             )
     text = _("Losses are medians, with the 10th to 90th percentile. Shares have a 95% interval.")
-    edits = _("The run's edits are left out.") if visitor.experiment.edits else ""
-    st.caption(f"{text} {_criterion(visitor, view.until)} {edits}")
+    notes = [text, _criterion(visitor, view.until)]
+    notes += [_("The run's edits are left out.")] * bool(visitor.experiment.edits)
+    st.caption(sentences(*notes, *_given_weights(next(iter(outcomes.values())))))
     widgets.table(*seed_views.sweep_table(view.sweep, outcomes, success), _("The sweep's results"))
 
 
@@ -225,10 +238,11 @@ def _swept(visitor: Visitor) -> dict[str, Outcome]:
     base, view = replace(visitor.experiment, seed=0), visitor.view
     experiments = plans.swept_experiments(base, view.sweep, view.values)
 
-    def settle(outcomes: dict[str, Outcome] | None) -> None:
+    def settle(outcomes: dict[str, Outcome] | None) -> bool:
         visitor.view = (
             replace(view, values=tuple(outcomes)) if outcomes else replace(view, ran=False)
         )
+        return visitor.view.ran
 
     def plan() -> tuple[object, ...]:
         now = visitor.view

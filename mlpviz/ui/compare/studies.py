@@ -25,12 +25,13 @@ def study(
     visitor: Visitor,
     plan: Callable[[], Hashable],
     start: Callable[[Callable[[T], None]], Job[T]],
-    settle: Callable[[T | None], None],
+    settle: Callable[[T | None], bool],
     load: Load,
 ) -> T:
     """The result for the `plan`, made once for everyone who has that plan.
 
-    On Stop, `settle` gets the work done so far, and changes the plan to describe just that.
+    On Stop, `settle` gets the work done so far, and changes the plan. It returns whether the plan
+    now describes just that work.
     """
     kept = visitor.study
     if kept is None or kept[0] != plan():
@@ -41,8 +42,7 @@ def study(
 
     def stop() -> None:
         done: Any = (stopped := watched()) and stopped.latest
-        settle(done)
-        if done is not None:
+        if settle(done):
             visitor.study = (plan(), Effort.finished(done))
 
     return visitor.outcome(effort, _("Training…"), stop, load)

@@ -16,15 +16,16 @@ from mlpviz.experiment.plans import Changes
 from mlpviz.experiment.revise import revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import write_positions
+from mlpviz.experiment.view import View
 from mlpviz.figures.spread import VARIANT_COLOURS
 from mlpviz.figures.words import in_words
 from mlpviz.server.shared import Load, load_of
-from mlpviz.text import Message, _, exact, language
+from mlpviz.text import Message, _, exact, language, sentences
 from mlpviz.training.forks import Fork, starting_from
 from mlpviz.training.run import Run
 from mlpviz.ui import browser, visits
 from mlpviz.ui.compare.studies import count, study
-from mlpviz.ui.controls import CHOICES, WORDING, control_for
+from mlpviz.ui.controls import WORDING, control_for, value_label
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.wire import pack
 from mlpviz.views.variants import LETTERS, Reel, film, loss_figures
@@ -45,7 +46,10 @@ def _text_at(experiment: Experiment, key: str, epoch: int) -> str:
 
 
 def show(visitor: Visitor, settings: DeltaGenerator) -> None:
-    if visitor.view.shows("views"):
+    if (view := visitor.view).until <= view.fork:
+        fork = min(view.fork, MOST_EPOCHS - 1)
+        visitor.view = replace(view, fork=fork, until=min(MOST_EPOCHS, fork + View.until))
+    if view.shows("views"):
         with settings:
             _choose(visitor)
 
@@ -53,13 +57,14 @@ def show(visitor: Visitor, settings: DeltaGenerator) -> None:
         view = visitor.view
         return (visitor.run, _variants(visitor), view.fork, view.until, language.get())
 
-    def settle(reel: Reel | None) -> None:
-        view, reached = visitor.view, max(0, visitor.run.finite_epochs)
+    def settle(reel: Reel | None) -> bool:
+        view, calendar = visitor.view, visitor.experiment.calendar
         if reel and reel.epochs[-1] > view.fork:
             visitor.view = replace(view, until=reel.epochs[-1])
-        else:
-            fork = min(view.fork, reached)
-            visitor.view = replace(view, fork=fork, until=fork + 1)
+            return True
+        fork = calendar.position(visitor.run.reached_towards(calendar.step_at(view.fork))).epoch
+        visitor.view = replace(view, fork=fork, until=fork + 1)
+        return False
 
     view = visitor.view
     run, load = _trunk_and_load(visitor)
@@ -68,12 +73,14 @@ def show(visitor: Visitor, settings: DeltaGenerator) -> None:
     packet = visitor.remember("reel", lambda: pack(_content(visitor, reel)), reel)
     if event := browser.mount("reel", "reel", packet):
         _take(visitor, reel, event, load)
-    text = _("All have the same data and, unless its seed or batch size differs, the same batches.")
+    notes = [
+        _("All have the same data and, unless its seed or batch size differs, the same batches.")
+    ]
     if reel.forks[0].run.experiment != visitor.experiment:
-        text += " " + _("The run's edits after the fork are left out of all.")
+        notes.append(_("The run's edits after the fork are left out of all."))
     if len({one.run.experiment.loss for one in reel.forks}) > 1:
-        text += " " + _("Different losses are on different scales: compare the accuracies.")
-    st.caption(text)
+        notes.append(_("Different losses are on different scales: compare the accuracies."))
+    st.caption(sentences(*notes))
 
 
 def _trunk_and_load(visitor: Visitor) -> tuple[Run, Load]:
@@ -163,10 +170,7 @@ def _differences(reel: Reel) -> list[str]:
     keys = [[key for key, text in own.items() if text != texts[0][key]] for own in texts]
     keys[0] = [key for key in texts[0] if any(key in own for own in keys)]
     return [
-        " · ".join(
-            f"{WORDING[key][0]} {CHOICES.get(key, {}).get(own[key], own[key]) or _('none')}"
-            for key in named
-        )
+        " · ".join(f"{WORDING[key][0]} {value_label(key, own[key])}" for key in named)
         or _("Nothing differs")
         for own, named in zip(texts, keys, strict=True)
     ]
@@ -196,6 +200,7 @@ def _content(visitor: Visitor, reel: Reel) -> dict[str, Any]:
             )
         ],
         "backdrop": reel.backdrop,
+        "legend": reel.legend,
         "epochs": reel.epochs,
         "frames": reel.frames,
         "at": min(range(len(reel.epochs)), key=lambda index: abs(reel.epochs[index] - at)),

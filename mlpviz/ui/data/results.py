@@ -5,7 +5,7 @@ import torch
 
 from mlpviz.analysis.predictions import predict
 from mlpviz.experiment.values import cleaned, items, real
-from mlpviz.text import InputError, _, language, percent, short
+from mlpviz.text import InputError, _, language, percent, sentences, short
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.layers.specimen import epoch_control
 from mlpviz.ui.visitor import Visitor
@@ -34,7 +34,9 @@ def show_results(visitor: Visitor) -> None:
         elif dataset.target_scaler:
             text += " " + _("Losses are in standardized units.")
         st.markdown(
-            text + "  \n" + _("Type an epoch to train that far, or press Play on Playground.")
+            sentences(text)
+            + "  \n"
+            + _("Type an epoch to train that far, or press Play on Playground.")
         )
     if dataset.targets is not None:
         predictions = visitor.measured("predictions", predict)

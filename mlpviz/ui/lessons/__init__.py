@@ -44,7 +44,7 @@ def show_list() -> None:
                 key=f"lesson-entry-{lesson.name}",
                 width="stretch",
                 on_click=_begin,
-                args=(lesson.name,),
+                args=(lesson.steps[done % len(lesson.steps)].name,),
             )
 
 

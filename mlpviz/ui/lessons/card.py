@@ -21,10 +21,12 @@ from mlpviz.ui.widgets import literal
 
 @dataclass
 class Progress:
-    """`phase` is ask, try or explain. A challenge has no ask."""
+    """`phase` is ask, try or explain. A challenge has no ask. `shown` is a solution not one's own."""
 
     phase: str
     choice: int | None = None
+    solved: bool = False
+    shown: bool = False
 
 
 def progress(step: Step) -> Progress:
@@ -59,6 +61,8 @@ def _names_other_runs(text: str) -> bool:
 def show(visitor: Visitor, lesson: Lesson, step: Step) -> Callable[[], None]:
     """Returns what fills in the parts that may take time, so that the page need not wait for them."""
     state, number = progress(step), lesson.steps.index(step) + 1
+    if state.phase == "ask" and not visits.untouched(visitor):  # the page may give the answer away
+        state.phase = "try"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.caption(
             f"{literal(translated(lesson.title))} · {number}/{len(lesson.steps)}", width="stretch"
@@ -66,6 +70,12 @@ def show(visitor: Visitor, lesson: Lesson, step: Step) -> Callable[[], None]:
         st.button(_("All lessons"), type="tertiary", size="small", on_click=visits.close_lesson)
     st.markdown(f"## {literal(translated(step.title))}", anchors=False)
     with st.container(gap="xsmall", key="lesson-text"):
+        if (
+            state.phase != "ask"
+            and step.question
+            and (state.phase == "try" or not visitor.view.present)
+        ):
+            st.caption(_text(step, step.question))
         if state.phase == "ask":
             _ask(step, state)
         elif state.phase == "try":
@@ -104,8 +114,6 @@ def _ask(step: Step, state: Progress) -> None:
 def _try(step: Step, state: Progress) -> None:
     if state.choice is not None:
         st.caption(_("Your prediction: {choice}", choice=_text(step, step.options[state.choice])))
-    elif step.question:
-        st.caption(_text(step, step.question))
     st.markdown((_("**Challenge.** ") if step.goal else "") + _text(step, step.task))
 
 
@@ -120,7 +128,9 @@ def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
             named = " ".join(f"{{{name}}}" for claim in step.goal for name in claim.figures)
             known = own | (_figures(step, named) if _names_other_runs(named) else {})
             met = all(claim.holds(known) for claim in step.goal)
-            verdict = _("**Solved.** ") if met else _("**Not yet.** ")
+            state.solved = met
+            verdict = _("**One solution.** ") if state.shown else _("**Solved.** ")
+            verdict = verdict if met else _("**Not yet.** ")
             texts["lesson-right" if met else "lesson-pending"] = verdict + _text(
                 step, step.status, own
             )
@@ -128,6 +138,12 @@ def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
         answer = _text(step, step.options[step.answer])
         if state.choice == step.answer:
             texts["lesson-right"] = _("**As you predicted:** {answer}", answer=answer)
+        elif state.choice is not None:
+            texts["lesson-pending"] = _(
+                "You said: {choice}. **The answer:** {answer}",
+                choice=_text(step, step.options[state.choice]),
+                answer=answer,
+            )
         else:
             texts["lesson-pending"] = _("**The answer:** {answer}", answer=answer)
     if state.phase == "explain":
@@ -146,6 +162,7 @@ def _own_figures(visitor: Visitor, step: Step) -> Values:
 
 
 def _show_run(visitor: Visitor, step: Step, run: str) -> None:
+    progress(step).shown = run == "result"
     visitor.open(read_keys(step.runs[run]))
 
 
@@ -162,8 +179,9 @@ def _move(name: str, phase: str, by: int) -> None:
     progress(step).phase = new_phase
     if step.name != name:
         visitor = visits.begin_lesson({"lesson": step.name})
-    # The explanation speaks of the result, so whoever has not tried anything is taken there.
-    if new_phase == "explain" and visits.untouched(visitor):
+    # The explanation gives the result's figures, so the page goes there, unless one has a solution.
+    own_solution = step.name == name and progress(step).solved
+    if new_phase == "explain" and step.runs["result"] != step.runs["start"] and not own_solution:
         _show_run(visitor, step, "result")
     elif new_phase == "ask" and step.name == name:
         _show_run(visitor, step, "start")

@@ -2,6 +2,7 @@
 
 // The size that projector mode lays pages out for, before they are scaled to the screen.
 const [WIDTH, HEIGHT] = [914, 514];
+const CROWDED = 1.19; // how much larger it is for a page with more on it
 const CLICKER = { PageDown: "next", ArrowRight: "next", PageUp: "back", ArrowLeft: "back" };
 
 export const screen = { scale: 1, presenting: false };
@@ -39,9 +40,10 @@ export function frame(host, send) {
   const listening = new AbortController();
   const on = (type, listener) =>
     window.addEventListener(type, listener, { signal: listening.signal, capture: true });
+  let crowded = false;
   const fit = () => {
     const room = Math.min(window.innerWidth / WIDTH, window.innerHeight / HEIGHT);
-    screen.scale = screen.presenting ? Math.max(1, room) : 1;
+    screen.scale = screen.presenting ? Math.max(1, room / (crowded ? CROWDED : 1)) : 1;
     root.style.setProperty("--mv-scale", screen.scale);
   };
   on("resize", fit);
@@ -58,7 +60,8 @@ export function frame(host, send) {
     button.click();
   });
   return {
-    update({ language, present }) {
+    update({ language, present, full }) {
+      root.classList.toggle("mv-crowded", (crowded = full && present));
       root.lang = language === "zh" ? "zh-Hans" : language;
       root.classList.toggle("mv-presenting", (screen.presenting = present));
       window.dispatchEvent(new Event("resize"));

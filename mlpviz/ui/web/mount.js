@@ -1,6 +1,7 @@
 // The entry point: hands each component's data to the module that Python named.
 
 import { chart } from "./chart.js";
+import { formulas } from "./formulas.js";
 import { frame } from "./frame.js";
 import { gallery } from "./gallery.js";
 import { line } from "./line.js";
@@ -12,7 +13,7 @@ import { stage } from "./stage.js";
 import { unpack } from "./wire.js";
 
 // Each makes, for one host element, an object with update(content) and perhaps close().
-const MODULES = { chart, frame, gallery, line, matrices, pictures, port, reel, stage };
+const MODULES = { chart, formulas, frame, gallery, line, matrices, pictures, port, reel, stage };
 const mounted = new WeakMap();
 
 export function mount({ data, parentElement, setTriggerValue }) {

@@ -85,6 +85,10 @@ export class Plot {
     layout.width = host.clientWidth;
     layout.height = host.clientHeight;
     layout.font = { family: style.fontFamily, color: style.color, size: 12 };
+    for (const trace of data) {
+      if (trace.uid?.startsWith("surface"))
+        trace.marker.color = style.getPropertyValue("--st-secondary-background-color");
+    }
     window.Plotly.react(this.graph, data, layout, CONFIG);
     this.onLayout();
   }

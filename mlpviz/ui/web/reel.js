@@ -1,5 +1,6 @@
 // Variants side by side on one timeline. Python has made every frame; this shows the chosen one.
 import { calm } from "./frame.js";
+import { legendEntry } from "./legend.js";
 import { Plot } from "./plot.js";
 import { element, setText } from "./text.js";
 
@@ -35,8 +36,13 @@ class Reel {
     const counter = element("div", { className: "mv-epoch" }, `${words.epoch} `, this.epoch);
     const row = (className, parts) =>
       element("div", { className }, ...parts.map(({ section }) => section));
+    const legend = element(
+      "footer",
+      { className: "mv-legend" },
+      ...content.legend.map(legendEntry),
+    );
     host.replaceChildren(
-      element("div", { className: "mv-transport" }, this.button, counter, this.timeline),
+      element("div", { className: "mv-transport" }, this.button, counter, this.timeline, legend),
       element(
         "div",
         { className: `mv-reel-body ${this.panels.length === 2 ? "mv-pair" : ""}` },
@@ -81,10 +87,11 @@ class Reel {
     this.host.dataset.epoch = epochs[index];
     this.timeline.ariaValueText = `${words.epoch} ${epochs[index]}`;
     setText(this.epoch, epochs[index].toLocaleString("en"));
-    this.panels.forEach(({ plot, scores }, variant) => {
+    this.panels.forEach(({ section, plot, scores }, variant) => {
       const frame = frames[index][variant];
       plot.show({ data: frame.traces }, { moving, backdrop });
       plot.host.ariaLabel = [plot.host.dataset.name, ...frame.scores].join("; ");
+      section.classList.toggle("mv-ended", frame.ended);
       setText(scores, frame.scores.join("\n"));
     });
     this.showPlayhead();

@@ -1,8 +1,8 @@
 // The stage: shows what the player hands it.
 
 import { Inspector } from "./inspector.js";
+import { legendEntry } from "./legend.js";
 import { Network } from "./network.js";
-import { paintMarker } from "./painter.js";
 import { Player } from "./player.js";
 import { Plot } from "./plot.js";
 import { element, fill, setText, short } from "./text.js";
@@ -275,20 +275,4 @@ function setOptions(select, entries) {
   const chosen = select.value;
   select.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
   if (entries.some(([value]) => value === chosen)) select.value = chosen;
-}
-
-function legendEntry({ text, symbol, colour }) {
-  const entry = element("span", {}, text);
-  if (symbol) {
-    const mark = element("canvas", { width: 28, height: 28 });
-    paintMarker(
-      mark.getContext("2d"),
-      14,
-      14,
-      { symbol, size: 17, line: { width: 2.5, color: colour } },
-      colour,
-    );
-    entry.prepend(mark);
-  }
-  return entry;
 }

@@ -69,7 +69,9 @@ export function connect(stage) {
     stage.showNetwork();
   };
   parts.tool.onchange = () => stage.showState();
-  parts.timeline.onpointerdown = () => player.playing && player.pause();
+  parts.timeline.onpointerdown = () => {
+    if (player.playing) player.pause();
+  };
   parts.timeline.oninput = () => player.seek(Number(parts.timeline.value), false);
   parts.timeline.onchange = () => player.seek(Number(parts.timeline.value), true);
   scrubOn(plots.loss, player);
@@ -104,6 +106,10 @@ function scrubOn(plot, player) {
     host.setPointerCapture(event.pointerId);
     seek(event, false);
   };
-  host.onpointermove = (event) => host.hasPointerCapture(event.pointerId) && seek(event, false);
-  host.onpointerup = (event) => host.hasPointerCapture(event.pointerId) && seek(event, true);
+  host.onpointermove = (event) => {
+    if (host.hasPointerCapture(event.pointerId)) seek(event, false);
+  };
+  host.onpointerup = (event) => {
+    if (host.hasPointerCapture(event.pointerId)) seek(event, true);
+  };
 }
