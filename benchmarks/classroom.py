@@ -220,6 +220,9 @@ async def measure(options: argparse.Namespace) -> dict[str, Any]:
         **{name: round(float(value), 1) for name, value in figures.items()},
         "memory_mb": max(peaks),
         "memory_mb_by_wave": peaks,
+        "memory_mb_through_last_wave": [
+            round(max(part)) for part in np.array_split(readings, 8) if len(part)
+        ],
         "numbers_checked": len(shown),
         "errors": len(messages),
         "first_errors": messages[:3],

@@ -180,6 +180,12 @@ class Run:
         self.curve, self._checkpoints = other.curve.until(epochs), other._checkpoints.until(epochs)
         self._held.update({step: held for step, held in other._held.items() if step <= fork})
         self.finite_epochs = epochs
+        self._hold_saved()
+
+    def _hold_saved(self) -> None:
+        if self.saved:
+            self.saved = self.saved._replace(snapshot=self.saved.snapshot.to(self.device))
+            self._held[self.saved.snapshot.step] = self.saved.snapshot
 
     def _begin(self) -> Job[None]:
         saved = self.saved.snapshot if self.saved and not self.saved.snapshot.step else None
@@ -192,9 +198,8 @@ class Run:
             self.finite_epochs = 0
             if not scores.finite:
                 self.last_step = 0
+            self._hold_saved()
             if self.saved:
-                self.saved = self.saved._replace(snapshot=self.saved.snapshot.to(self.device))
-                self._held[self.saved.snapshot.step] = self.saved.snapshot
                 self.finite_epochs = self.experiment.calendar.position(
                     self.saved.snapshot.step
                 ).epoch

@@ -17,6 +17,7 @@ from mlpviz.training.snapshot import Snapshot, apply_edits, trained_count
 from mlpviz.training.tape import Tape
 
 # Above this many values in a step, arithmetic outweighs the overhead that a tape saves.
+# A stack gains for longer, from reusing its memory.
 _MOST_TAPED_VALUES = 200_000
 
 
@@ -171,7 +172,7 @@ class Trainer:
             return torch.cat([part.flatten(len(shape) - 1) for part in parts], dim=-1)
 
         size = values.numel() + count * sum(experiment.architecture.widths)
-        taped = values.device.type == "cpu" and size <= _MOST_TAPED_VALUES
+        taped = values.device.type == "cpu" and size <= _MOST_TAPED_VALUES * (10 if seeds else 1)
         self._benches[rows] = _Bench(inputs, wanted, masks, Tape(gradient) if taped else gradient)
         return self._benches[rows]
 

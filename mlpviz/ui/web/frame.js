@@ -1,4 +1,5 @@
 // What belongs to the whole window: its language, its history, and projector mode.
+import { wire } from "./port.js";
 
 // The size that projector mode lays pages out for, before they are scaled to the screen.
 const [WIDTH, HEIGHT] = [914, 514];
@@ -57,7 +58,9 @@ export function frame(host, send) {
       return;
     event.preventDefault();
     event.stopPropagation();
-    button.click();
+    // After any request that is already on its way: see port.js.
+    wire.quietUntil = performance.now() + 60;
+    setTimeout(() => button.click());
   });
   return {
     update({ language, present, full }) {

@@ -203,6 +203,9 @@ export class Player {
   }
 
   ask(now) {
+    if (wire.clashed) this.syncSoon();
+    wire.clashed = false;
+    if (now < wire.quietUntil) return;
     if (this.asked && now - this.asked.at < RETRY_MS) return;
     this.unanswered = Boolean(this.asked);
     const last = this.buffer.at(-1);
