@@ -97,4 +97,7 @@ def start_keeping_house(memory_limit: float, chore: Callable[[], object]) -> Non
 
     BUDGET.limit, dataset.reserving = memory_limit, BUDGET.claiming
     gc.freeze()
+    gc.set_threshold(
+        700, 10, 10**6
+    )  # a full collection stops everyone, so only the timer makes one
     threading.Thread(target=keep_house, name="mlpviz-house", daemon=True).start()
