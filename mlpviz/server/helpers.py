@@ -75,7 +75,8 @@ def _suits(run: Run) -> bool:
     experiment = run.experiment
     rows, size = len(experiment.dataset.raw.rows), experiment.architecture.parameter_count
     batch = min([experiment.batch, *(e.value for e in experiment.edits if e.kind == "batch")])
-    small = size <= 20_000 and rows * size <= 2e7 and rows <= min(5000, 500 * batch)
+    values = rows * sum(experiment.architecture.widths)
+    small = size <= 20_000 and values <= 200_000 and rows <= 500 * batch
     return small and run.device == "cpu" and not (experiment.table or experiment.model)
 
 

@@ -44,8 +44,9 @@ def _helpers_bytes(_second: int) -> int:
     """Finding them means reading every process's entry, so once a second will do."""
     total = 0
     for child in psutil.Process().children():
-        with suppress(psutil.NoSuchProcess):
-            total += child.memory_info().rss
+        with suppress(psutil.Error):
+            if "loky" in " ".join(child.cmdline()):  # and not the browser that Streamlit opened
+                total += child.memory_info().rss
     return total
 
 

@@ -1,4 +1,4 @@
-"""How often one visitor may ask for something. A person stays far below these."""
+"""How often one visitor may ask for something. A held key stays below these."""
 
 from collections import defaultdict, deque
 from time import monotonic
@@ -6,7 +6,7 @@ from time import monotonic
 from mlpviz.text import InputError
 
 # The most of each kind, within so many seconds.
-LIMITS = {"page": (100, 5), "stage": (400, 5), "upload": (20, 60)}
+LIMITS = {"page": (160, 5), "stage": (400, 5), "upload": (20, 60)}
 
 
 class Rates:

@@ -87,7 +87,7 @@ def _criterion(visitor: Visitor, epoch: int) -> str:
     )
 
 
-def _download(content: Callable[[], bytes], name: str) -> None:
+def _download(content: bytes, name: str) -> None:
     st.download_button(
         _("Download CSV"), content, name, on_click="ignore", icon=":material/download:"
     )
@@ -106,7 +106,7 @@ def show_seeds(visitor: Visitor, settings: DeltaGenerator) -> None:
         return
     outcome, success = _many_seeds(visitor), _success(visitor)
     with settings:
-        _download(partial(seeds_csv, {"": outcome}, success), "seeds.csv")
+        _download(seeds_csv({"": outcome}, success), "seeds.csv")
     left, right = st.columns([2, 3], gap="medium", vertical_alignment="center")
     with left:
         _share(visitor, outcome, success)
@@ -166,14 +166,13 @@ def _share(visitor: Visitor, outcome: Outcome, success: Success) -> None:
     text = _(
         "Lines are medians over the seeds, and bands run from the 10th to the 90th percentile."
     )
-    st.caption(sentences(text, *_given_weights(outcome)))
+    st.caption(sentences(text, _given_weights(outcome)))
 
 
-def _given_weights(outcome: Outcome) -> list[str]:
-    given = outcome.experiment.weights or outcome.experiment.model
-    return [_("The starting weights are given, so seeds differ only in their batches.")] * bool(
-        given
-    )
+def _given_weights(outcome: Outcome) -> str:
+    if outcome.experiment.weights or outcome.experiment.model:
+        return _("The starting weights are given, so seeds differ only in their batches.")
+    return ""
 
 
 def _open(visitor: Visitor, outcome: Outcome, seed: int) -> None:
@@ -220,7 +219,7 @@ def show_sweep(visitor: Visitor, settings: DeltaGenerator) -> None:
         return
     outcomes, success = _swept(visitor), _success(visitor)
     with buttons:
-        _download(partial(seeds_csv, outcomes, success, view.sweep), f"sweep-{view.sweep}.csv")
+        _download(seeds_csv(outcomes, success, view.sweep), f"sweep-{view.sweep}.csv")
     figures = seed_views.sweep_figures(view.sweep, outcomes, success)
     for index, column in enumerate(st.columns(2)):
         with column:
@@ -230,7 +229,7 @@ def show_sweep(visitor: Visitor, settings: DeltaGenerator) -> None:
     text = _("Losses are medians, with the 10th to 90th percentile. Shares have a 95% interval.")
     notes = [text, _criterion(visitor, view.until)]
     notes += [_("The run's edits are left out.")] * bool(visitor.experiment.edits)
-    st.caption(sentences(*notes, *_given_weights(next(iter(outcomes.values())))))
+    st.caption(sentences(*notes, _given_weights(next(iter(outcomes.values())))))
     widgets.table(*seed_views.sweep_table(view.sweep, outcomes, success), _("The sweep's results"))
 
 
