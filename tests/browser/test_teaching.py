@@ -54,7 +54,7 @@ def test_a_lesson_from_prediction_to_challenge_leaves_the_own_run_alone(visit):
 
 
 def test_a_clicker_goes_through_every_step_and_each_fits_a_projector(visit):
-    page = visit("?lesson=dense&present=1", ready=".st-key-lesson-card")
+    page = visit("?lesson=dense&present=1", ready=".mv-presenting .st-key-lesson-card")
     for step in (step for lesson in all_lessons()[0].values() for step in lesson.steps):
         expect(card(page).get_by_role("heading")).to_have_text(step.title)
         for shown in ["Explain"] if step.goal else ["Skip", "Explain"]:
