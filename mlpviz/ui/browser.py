@@ -43,7 +43,9 @@ def mount(
     content = data if isinstance(data, bytes) else pack(data)
 
     def forward_event() -> None:
-        if on_event and (event := st.session_state[key].event) is not None:
+        # A late event can come from a component that has since left the page.
+        state = st.session_state.get(key)
+        if on_event and state and (event := state.event) is not None:
             on_event(event)
 
     packet = pack({"module": module, "digest": zlib.crc32(content), "content": content})

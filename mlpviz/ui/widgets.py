@@ -30,6 +30,8 @@ def bound(name: str, value: object, commit: Callable[[Any], None]) -> dict[str, 
     key = f"{name}-{revision}"
 
     def on_change() -> None:
+        if key not in st.session_state:  # the widget has since left the page
+            return
         # Streamlit forgets a replaced widget's value, so a late echo of it looks like a change.
         current, last_shown = st.session_state["revisions"][name]
         if current == revision or (current == revision + 1 and st.session_state[key] != last_shown):
