@@ -33,7 +33,7 @@ def one_after_another(link: str, seeds: int, epochs: int) -> float:
     """Single runs as the page makes them, which score every epoch."""
     experiment, start = read_link(link).checked().experiment, time.perf_counter()
     for seed in range(seeds):
-        finish(Run(replace(experiment, seed=seed)).seek(experiment.calendar.step_at(epochs)))
+        finish(Run(replace(experiment, seed=seed)).seek(experiment.clock.step_at(epochs)))
     return time.perf_counter() - start
 
 

@@ -16,7 +16,7 @@ from mlpviz.analysis.layers import LayerReport, Report, measure_layers
 from mlpviz.analysis.modules import read_module
 from mlpviz.analysis.summary import finite_or_none, summarize
 from mlpviz.experiment.keys import Key, read_key
-from mlpviz.experiment.limits import MOST_SAMPLE_ROWS, MOST_SEEDS
+from mlpviz.experiment.limits import MAX_SAMPLE_ROWS, MAX_SEEDS
 from mlpviz.experiment.link import Link, upload_notes
 from mlpviz.experiment.values import whole
 from mlpviz.experiment.view import VIEW_KEYS
@@ -28,7 +28,7 @@ from mlpviz.text import InputError, quoted
 from mlpviz.training.devices import THREADS, choose_device
 from mlpviz.training.examples import Examples, fixed_sample
 from mlpviz.training.jobs import finish
-from mlpviz.training.run import Moment, Run, Saved
+from mlpviz.training.run import Moment, Run, SavedState
 from mlpviz.training.sweep import sweep as sweep_seeds
 from mlpviz.views.overview import layer_figures, run_figures
 
@@ -57,7 +57,10 @@ def _as_plotly(figures: Mapping[str, Figure]) -> dict[str, "go.Figure"]:
 
 
 class Inspection:
-    """`layers` has a report for each linear layer, and `findings` runs from the worst."""
+    """What `inspect` found in a module.
+
+    `layers` has a report for each linear layer, and `findings` runs from the worst.
+    """
 
     def __init__(self, report: Report, findings: list[Finding]) -> None:
         self._report = report
@@ -105,7 +108,7 @@ def _open(
     table: Where | None,
     target: str | int | None,
     weights: Where | None,
-) -> tuple[Link, Saved | None]:
+) -> tuple[Link, SavedState | None]:
     opened, saved = open_source(link, table, target, weights)
     if epochs is not None:
         epoch = read_key("epochs", str(epochs), {"epochs": VIEW_KEYS["epoch"]})
@@ -142,7 +145,7 @@ def sweep(
     on_progress: Callable[[float], None] | None = None,
 ) -> dict[str, Any]:
     """Trains seeds 0 to `seeds` - 1 together, and gives what `mlpviz sweep --json` prints."""
-    count = read_key("seeds", str(seeds), {"seeds": Key(whole(1, MOST_SEEDS))})
+    count = read_key("seeds", str(seeds), {"seeds": Key(whole(1, MAX_SEEDS))})
     with _like_the_page():
         opened, _saved = _open(link, epochs, table, target, weights)
         chosen = choose_device(device, opened.experiment, count)
@@ -160,7 +163,7 @@ def inspect(module: nn.Module, inputs: Tensor, targets: Tensor | None = None) ->
     if not len(inputs) or (targets is not None and len(targets) != len(inputs)):
         raise InputError("Give at least one row, and as many targets as rows.")
     with _like_the_page():
-        rows = fixed_sample(len(inputs), MOST_SAMPLE_ROWS)
+        rows = fixed_sample(len(inputs), MAX_SAMPLE_ROWS)
         layers, seen = read_module(module, inputs.cpu()[rows])
         outputs, examples = len(layers[-1].bias), Examples(seen, None, None)
         objective = Objective("mse", layers[-1].activation, 0)

@@ -12,8 +12,8 @@ import torch
 from mlpviz import api
 from mlpviz.files.exports import export_for
 from mlpviz.lessons.claims import filled
-from mlpviz.lessons.figures import false_claims
 from mlpviz.lessons.files import read_lesson
+from mlpviz.lessons.quantities import false_claims
 from mlpviz.text import InputError, percent, short
 from mlpviz.training.devices import THREADS
 from mlpviz.training.jobs import finish

@@ -13,7 +13,7 @@ def experiment(link):
 
 def moment(link, epochs=0, steps=0):
     made = experiment(link)
-    return finish(Run(made).seek(made.calendar.step_at(epochs) + steps))
+    return finish(Run(made).seek(made.clock.step_at(epochs) + steps))
 
 
 def kinds(at):

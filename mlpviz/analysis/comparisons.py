@@ -26,7 +26,7 @@ RIVAL_INITIALIZERS = (
     "normal:0.01",
     "normal:1",
 )
-_MOST_EPOCHS_SHOWN = 12
+_MAX_EPOCHS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ def over_epochs(moment: Moment, layer: int) -> Job[list[Epoch]]:
     """One layer, counted from 0, at evenly spaced epochs up to the moment's."""
     run, last = moment.run, moment.position.epoch
     epochs = sorted(
-        {round(last * part / (_MOST_EPOCHS_SHOWN - 1)) for part in range(_MOST_EPOCHS_SHOWN)}
+        {round(last * part / (_MAX_EPOCHS_SHOWN - 1)) for part in range(_MAX_EPOCHS_SHOWN)}
     )
     measured = []
     for epoch in epochs:
         # Each moment is held while the next is sought, which then trains on from it.
-        moment = yield from run.seek(run.experiment.calendar.step_at(epoch))
+        moment = yield from run.seek(run.experiment.clock.step_at(epoch))
         passed = yield from trace(
             moment.layers, run.experiment.objective, run.sample, batch_statistics=True
         )

@@ -22,7 +22,10 @@ _RECENT_POINTS = 9
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """`updates` holds the root mean square of the next real step's change to each layer's weights."""
+    """A run's layer report and findings at one step.
+
+    `updates` holds the root mean square of the next real step's change to each layer's weights.
+    """
 
     report: Report
     updates: list[float]
@@ -69,7 +72,7 @@ def _divergence(moment: Moment) -> Job[Finding]:
     """Goes through the epoch that failed, step by step, to see where the numbers first left."""
     experiment = moment.experiment
     trainer = Trainer(experiment, moment.run.train, moment.snapshot)
-    end = experiment.calendar.step_at(moment.position.epoch + 1)
+    end = experiment.clock.step_at(moment.position.epoch + 1)
     while trainer.step < end and trainer.is_finite():
         trainer.take_step()
         yield None

@@ -32,7 +32,10 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """`layer` counts from 1, and is None for a finding about the whole run."""
+    """A fault seen in a run.
+
+    `layer` counts from 1, and is None for a finding about the whole run.
+    """
 
     kind: str
     layer: int | None

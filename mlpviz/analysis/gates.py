@@ -7,7 +7,7 @@ from mlpviz.data.settings import Matrix
 from mlpviz.experiment.revise import FIRST_SCREEN, revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import write_matrix
-from mlpviz.experiment.view import GATES, MOST_GATE_WEIGHT, View
+from mlpviz.experiment.view import GATES, MAX_GATE_WEIGHT, View
 
 Point = tuple[float, float]
 _CENTRE = 0.5
@@ -56,5 +56,5 @@ def neuron_through(start: Point, end: Point, old: Sequence[float]) -> tuple[floa
         return tuple(old)
     scale = max(2, math.hypot(old[0], old[1])) / math.hypot(dx, dy)
     neuron = (scale * dy, -scale * dx, scale * (dx * start[1] - dy * start[0]))
-    shrink = max(1, max(map(abs, neuron)) / MOST_GATE_WEIGHT)
+    shrink = max(1, max(map(abs, neuron)) / MAX_GATE_WEIGHT)
     return tuple(round(value / shrink, 1) for value in neuron)

@@ -21,7 +21,10 @@ CORNER = 64  # rows and neurons of a matrix that are kept for drawing
 
 @dataclass(frozen=True, eq=False)
 class LayerReport:
-    """`deltas` are the loss's gradients at the pre-activations. Shares run from 0 to 1."""
+    """One layer's statistics.
+
+    `deltas` are the loss's gradients at the pre-activations. Shares run from 0 to 1.
+    """
 
     number: int
     inputs: int
@@ -46,7 +49,10 @@ class LayerReport:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`guessing_loss` is that of the best answer that ignores the inputs."""
+    """Every layer's statistics on some rows.
+
+    `guessing_loss` is that of the best answer that ignores the inputs.
+    """
 
     layers: list[LayerReport]
     objective: Objective
@@ -139,10 +145,10 @@ def _is_symmetric(layer: Layer, following: Layer) -> bool:
 
 
 def guessing_loss(objective: Objective, examples: Examples) -> float | None:
-    if examples.wanted is None or not len(examples):
+    if examples.targets is None or not len(examples):
         return None
     if examples.labels is not None and objective.loss == "cross_entropy":
         shares = (examples.labels.bincount() / len(examples)).tolist()
         return -sum(share * math.log(share) for share in shares if share)
-    guess = examples.wanted.mean(dim=0).expand_as(examples.wanted)
-    return objective.mean(Signal(guess, guess, guess), examples.wanted).item()
+    guess = examples.targets.mean(dim=0).expand_as(examples.targets)
+    return objective.mean(Signal(guess, guess, guess), examples.targets).item()

@@ -16,7 +16,7 @@ from mlpviz.training.examples import chunks
 from mlpviz.training.jobs import Job
 
 Floats = npt.NDArray[np.floating]
-MOST_PIECES = 16
+MAX_PIECES = 16
 
 
 def to_numpy(tensor: Tensor) -> Floats:
@@ -46,15 +46,19 @@ def outputs_for(layers: Sequence[Layer], inputs: Tensor) -> Job[Signal]:
 
 
 def readings(experiment: Experiment, output: Signal) -> Tensor:
-    """What the outputs mean, on the CPU: beliefs from 0 to 1, or values in the target's units."""
+    """What the outputs mean, on the CPU: probabilities from 0 to 1, or values in the target's units."""
     if experiment.dataset.classes:
-        return experiment.objective.beliefs(output).cpu()
+        return experiment.objective.probabilities(output).cpu()
     return experiment.dataset.in_target_units(output.post.cpu())
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """`values` is (y, x): the belief in class 1, the belief in `winners`, or the first output."""
+    """The network's answer on a grid over the plane.
+
+    `values` is (y, x): the probability of class 1, the probability of `winners`, or the first
+    output.
+    """
 
     bounds: Bounds
     values: Floats
@@ -67,8 +71,8 @@ def field_of(experiment: Experiment, output: Signal, side: int) -> Field:
     if dataset.classes <= 2:
         return Field(dataset.bounds, to_numpy(values[:, 0].view(side, side).float()))
     winners = experiment.objective.predict(output).cpu()
-    belief = values.gather(1, winners[:, None]).view(side, side)
-    return Field(dataset.bounds, to_numpy(belief.float()), winners.view(side, side).numpy())
+    probability = values.gather(1, winners[:, None]).view(side, side)
+    return Field(dataset.bounds, to_numpy(probability.float()), winners.view(side, side).numpy())
 
 
 def pieces_of(experiment: Experiment, layers: Sequence[Layer], inputs: Tensor) -> Floats:
@@ -76,6 +80,6 @@ def pieces_of(experiment: Experiment, layers: Sequence[Layer], inputs: Tensor) -
     if len(layers) == 1 or experiment.objective.out != "identity":
         return np.empty((0, len(inputs)))
     *_, last_hidden = signals(layers[:-1], inputs)
-    pieces = (last_hidden.post * layers[-1].weight[0])[:, :MOST_PIECES].cpu()
+    pieces = (last_hidden.post * layers[-1].weight[0])[:, :MAX_PIECES].cpu()
     scaler = experiment.dataset.target_scaler
     return to_numpy((pieces * scaler.spread if scaler else pieces).T)

@@ -13,7 +13,10 @@ from mlpviz.training.run import Moment
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """`readings` are beliefs from 0 to 1, or values in the target's units: (rows, outputs)."""
+    """The network's answers for some rows.
+
+    `readings` are probabilities from 0 to 1, or values in the target's units: (rows, outputs).
+    """
 
     readings: Tensor
     classes: Tensor | None
@@ -22,17 +25,17 @@ class Predictions:
 
 def predict(moment: Moment, rows: Tensor | None = None) -> Job[Predictions]:
     """For `rows` in the data's own units, or else for all its rows in their own order."""
-    experiment, objective, wanted = moment.experiment, moment.experiment.objective, None
+    experiment, objective, targets = moment.experiment, moment.experiment.objective, None
     if rows is None:
         examples = examples_of(experiment, slice(None), moment.run.device)
-        inputs, wanted = examples.inputs, examples.wanted
+        inputs, targets = examples.inputs, examples.targets
     else:
         inputs = as_inputs(experiment, rows, moment.run.device)
     output = yield from outputs_for(moment.layers, inputs)
     return Predictions(
         readings(experiment, output),
         objective.predict(output).cpu() if objective.classes else None,
-        None if wanted is None or not len(inputs) else objective.per_row(output, wanted).cpu(),
+        None if targets is None or not len(inputs) else objective.per_row(output, targets).cpu(),
     )
 
 

@@ -10,7 +10,10 @@ from mlpviz.network.parameters import Layer
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """`directions` is (dimensions, 2). `shares` is the part of the variance along each."""
+    """The two leading principal components of some rows.
+
+    `directions` is (dimensions, 2). `shares` is the part of the variance along each.
+    """
 
     centre: Tensor
     directions: Tensor

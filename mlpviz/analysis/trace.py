@@ -15,7 +15,10 @@ from mlpviz.training.jobs import Job
 
 @dataclass(frozen=True, eq=False)
 class Gradients:
-    """Of the mean loss, without penalties. `deltas` are at the pre-activations: (rows, neurons)."""
+    """Every layer's gradients.
+
+    Of the mean loss, without penalties. `deltas` are at the pre-activations: (rows, neurons).
+    """
 
     loss: float
     deltas: Sequence[Tensor]
@@ -53,8 +56,8 @@ def trace(
         passed.append(signal)
         yield None
     gradients = None
-    if examples.wanted is not None and len(examples):
-        loss, depth = objective.mean(passed[-1], examples.wanted), len(twins)
+    if examples.targets is not None and len(examples):
+        loss, depth = objective.mean(passed[-1], examples.targets), len(twins)
         parts = torch.autograd.grad(
             loss,
             [*(s.pre for s in passed), *(t.weight for t in twins), *(t.bias for t in twins)],

@@ -19,7 +19,7 @@ from mlpviz.network.parameters import Layer, converted, differentiable
 from mlpviz.training.examples import Examples
 from mlpviz.training.jobs import Job
 
-MOST_TERMS = 4
+MAX_TERMS = 4
 
 
 class Back(NamedTuple):
@@ -49,12 +49,12 @@ class Worked:
         return Signal(*(part[0] for part in self.trace.signals[layer]))
 
     @property
-    def wanted(self) -> Tensor:
+    def targets(self) -> Tensor:
         """One number for each output."""
-        assert self.row.wanted is not None
-        if self.row.wanted.is_floating_point():
-            return self.row.wanted[0]
-        return torch.nn.functional.one_hot(self.row.wanted[0], self.objective.classes).to(
+        assert self.row.targets is not None
+        if self.row.targets.is_floating_point():
+            return self.row.targets[0]
+        return torch.nn.functional.one_hot(self.row.targets[0], self.objective.classes).to(
             self.row.inputs.dtype
         )
 
@@ -75,7 +75,7 @@ class Worked:
 
 def work_through(layers: Sequence[Layer], objective: Objective, row: Examples) -> Job[Worked]:
     worked = Worked(layers, objective, row, (yield from trace(layers, objective, row)), [])
-    if row.wanted is not None:
+    if row.targets is not None:
         worked.backs.append(_back_at_output(worked))
         for index in reversed(range(len(layers) - 1)):
             at_post = worked.backs[0].summed @ layers[index + 1].weight
@@ -86,9 +86,9 @@ def work_through(layers: Sequence[Layer], objective: Objective, row: Examples) -
 def _back_at_output(worked: Worked) -> Back:
     output, layer = worked.signal(-1), worked.layers[-1]
     if (weight := LOSSES[worked.objective.loss].weight) is None:
-        at_pre = worked.objective.beliefs(output) - worked.wanted
+        at_pre = worked.objective.probabilities(output) - worked.targets
         return Back(None, None, at_pre, at_pre)
-    at_post = float(2 * weight(len(output.post))) * (output.post - worked.wanted)
+    at_post = float(2 * weight(len(output.post))) * (output.post - worked.targets)
     if layer.activation == "softmax":
         at_pre = output.post * (at_post - at_post @ output.post)
         return Back(at_post, None, at_pre, at_pre)
@@ -97,7 +97,7 @@ def _back_at_output(worked: Worked) -> Back:
 
 def _back_through(layer: Layer, signal: Signal, at_post: Tensor) -> Back:
     _, slope = value_and_slope(layer.activation, signal.pre)
-    slope = slope if layer.audible is None else slope * layer.audible
+    slope = slope if layer.mask is None else slope * layer.mask
     at_pre = at_sum = at_post * slope
     if layer.affine:
         mean, std = norm_statistics(layer, signal)
@@ -116,15 +116,18 @@ def norm_statistics(layer: Layer, signal: Signal) -> tuple[Tensor, Tensor]:
 
 def largest_terms(terms: Tensor) -> tuple[list[int], int, float]:
     """The positions of the terms worth writing out, then how many are left and their sum."""
-    if len(terms) <= MOST_TERMS:
+    if len(terms) <= MAX_TERMS:
         return list(range(len(terms))), 0, 0.0
     order = terms.abs().argsort(descending=True, stable=True)
-    rest = order[MOST_TERMS - 1 :]
-    return sorted(order[: MOST_TERMS - 1].tolist()), len(rest), terms[rest].sum().item()
+    rest = order[MAX_TERMS - 1 :]
+    return sorted(order[: MAX_TERMS - 1].tolist()), len(rest), terms[rest].sum().item()
 
 
 class Difference(NamedTuple):
-    """`kinked` is the first layer, from 1, in which a neuron crosses a kink within the nudge."""
+    """A gradient estimated by a central difference.
+
+    `kinked` is the first layer, from 1, in which a neuron crosses a kink within the nudge.
+    """
 
     slope: float
     nudge: float
@@ -134,9 +137,9 @@ class Difference(NamedTuple):
 def finite_difference(worked: Worked, layer: int, neuron: int, source: int | None) -> Difference:
     """The slope of the loss from nudging one parameter both ways, in float64."""
     layers = converted(worked.layers, torch.float64)
-    inputs, wanted = worked.row.inputs.cpu().double(), worked.row.wanted
-    assert wanted is not None
-    wanted = wanted.cpu().double() if wanted.is_floating_point() else wanted.cpu()
+    inputs, targets = worked.row.inputs.cpu().double(), worked.row.targets
+    assert targets is not None
+    targets = targets.cpu().double() if targets.is_floating_point() else targets.cpu()
     parameter = (
         layers[layer].bias[neuron] if source is None else layers[layer].weight[neuron, source]
     )
@@ -145,7 +148,7 @@ def finite_difference(worked: Worked, layer: int, neuron: int, source: int | Non
     for moved in (value + nudge, value - nudge):
         parameter.fill_(moved)
         passes.append(list(signals(layers, inputs)))
-    above, below = (worked.objective.mean(passed[-1], wanted).item() for passed in passes)
+    above, below = (worked.objective.mean(passed[-1], targets).item() for passed in passes)
     kinked = (
         number
         for number, (one, up, down) in enumerate(zip(layers, *passes, strict=True), start=1)
@@ -158,16 +161,16 @@ def losses_after_steps(
     worked: Worked, lr: float, steps: int, *, frozen_biases: bool
 ) -> Job[list[float]]:
     """The row's loss after each of some plain SGD steps on it, taken on a scratch copy."""
-    inputs, wanted = worked.row.inputs, worked.row.wanted
-    assert wanted is not None
+    inputs, targets = worked.row.inputs, worked.row.targets
+    assert targets is not None
     layers, leaves = differentiable(converted(worked.layers, inputs.dtype, inputs.device))
     trained, losses = leaves[: -len(layers)] if frozen_biases else leaves, []
     for _ in range(steps):
         gradients = torch.autograd.grad(
-            worked.objective.mean(forward(layers, inputs), wanted), trained
+            worked.objective.mean(forward(layers, inputs), targets), trained
         )
         for leaf, gradient in zip(trained, gradients, strict=True):
             leaf.detach().sub_(gradient, alpha=lr)
-        losses.append(worked.objective.mean(forward(layers, inputs), wanted).item())
+        losses.append(worked.objective.mean(forward(layers, inputs), targets).item())
         yield None
     return losses

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import torch
 from torch import Tensor
 
-from mlpviz.data.encoding import FEATURES, Filler, Scaler, expand_features
+from mlpviz.data.encoding import FEATURES, Imputer, Scaler, expand_features
 from mlpviz.data.settings import Bounds, DataSettings, RawData
 from mlpviz.data.sources import SOURCES
 from mlpviz.text import InputError
@@ -19,7 +19,10 @@ _IMAGE_SIDES = {64: 8, 256: 16, 784: 28, 1024: 32}
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`train` and `test` are row numbers in rising order. Scalers are fitted on `train` alone."""
+    """Rows that are split and ready to encode.
+
+    `train` and `test` are row numbers in rising order. Scalers are fitted on `train` alone.
+    """
 
     raw: RawData
     train: Tensor
@@ -27,7 +30,7 @@ class Dataset:
     features: tuple[str, ...]
     input_scaler: Scaler | None
     target_scaler: Scaler | None
-    filler: Filler | None
+    imputer: Imputer | None
 
     def encode(self, rows: Tensor) -> Tensor:
         """The network's inputs for rows in the data's own columns and units."""
@@ -148,13 +151,13 @@ def _build(settings: DataSettings) -> Dataset:
     if raw.class_names and raw.targets is not None:
         groups = raw.targets
     in_train = split_rows(groups, settings.train, settings.data_seed + 1)
-    filler = (
-        Filler.fitted(raw.rows[in_train], raw.column_names, raw.categories)
+    imputer = (
+        Imputer.fitted(raw.rows[in_train], raw.column_names, raw.categories)
         if raw.categories
         else None
     )
-    if filler:
-        raw = replace(raw, rows=filler.apply(raw.rows), column_names=filler.names(raw.categories))
+    if imputer:
+        raw = replace(raw, rows=imputer.apply(raw.rows), column_names=imputer.names(raw.categories))
         if not raw.column_names:
             raise InputError("The training rows have no inputs at all.", keys=("columns", "train"))
     if raw.rows.shape[1] != 2 and settings.features != DataSettings.features:
@@ -167,7 +170,7 @@ def _build(settings: DataSettings) -> Dataset:
         input_scaler = Scaler.fitted(expand_features(raw.rows[train], settings.features))
         if raw.targets is not None and not raw.class_names:
             target_scaler = Scaler.fitted(raw.targets[train])
-    return Dataset(raw, train, test, settings.features, input_scaler, target_scaler, filler)
+    return Dataset(raw, train, test, settings.features, input_scaler, target_scaler, imputer)
 
 
 # A server puts its memory budget here.

@@ -55,7 +55,7 @@ class Scaler:
 
 
 @dataclass(frozen=True, eq=False)
-class Filler:
+class Imputer:
     """Fills a table's missing numbers, and gives each value of a text column an input of its own.
 
     `kept` lists, for each text column, the values that the training rows have.
@@ -68,7 +68,7 @@ class Filler:
     @classmethod
     def fitted(
         cls, training_rows: Tensor, columns: tuple[str, ...], categories: Sequence[Sequence[str]]
-    ) -> "Filler":
+    ) -> "Imputer":
         medians, kept = training_rows.new_zeros(len(categories)), {}
         for index, (column, names) in enumerate(zip(training_rows.T, categories, strict=True)):
             present = column[~column.isnan()]

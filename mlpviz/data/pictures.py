@@ -10,7 +10,7 @@ from torch import Tensor
 from mlpviz.data.bundled import load_bundled
 from mlpviz.text import InputError, quoted
 
-MOST_PIXELS = 50_000_000
+MAX_PIXELS = 50_000_000
 
 
 def bundled_digits(side: int) -> Tensor:
@@ -22,11 +22,11 @@ def bundled_digits(side: int) -> Tensor:
 def read_picture(content: bytes, name: str, side: int) -> Tensor:
     """An uploaded picture, cropped to a square and shrunk: (side * side,)."""
     too_large = InputError(
-        "{name} has more than {most:,} pixels.", name=quoted(name), most=MOST_PIXELS
+        "{name} has more than {most:,} pixels.", name=quoted(name), most=MAX_PIXELS
     )
     try:
         picture = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "BMP", "WEBP"))
-        if picture.width * picture.height > MOST_PIXELS:
+        if picture.width * picture.height > MAX_PIXELS:
             raise too_large
         picture.draft(None, (8 * side, 8 * side))
         upright = ImageOps.exif_transpose(picture)

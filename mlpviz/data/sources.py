@@ -15,12 +15,15 @@ from mlpviz.data.tables.table import load_table
 from mlpviz.text import InputError, Message, exact, subscript
 
 Generate = Callable[..., tuple[Tensor, Tensor]]
-MOST_DRAWN_CLASSES = 10
+MAX_DRAWN_CLASSES = 10
 
 
 @dataclass(frozen=True)
 class Source:
-    """`uses` lists the settings that it reads; `recipe` is link text that fits it quickly."""
+    """A data set on offer.
+
+    `uses` lists the settings that it reads; `recipe` is link text that fits it quickly.
+    """
 
     label: Message
     load: Callable[[DataSettings], RawData]
@@ -28,7 +31,7 @@ class Source:
     task: str = "classes"
     train: float = DataSettings.train
     scale: str = "none"
-    most_classes: int = MOST_DRAWN_CLASSES
+    most_classes: int = MAX_DRAWN_CLASSES
     generate: Generate | None = None
     bundled: bool = False
     recipe: str = ""
@@ -68,7 +71,7 @@ def _generated(
     *,
     task: str = "classes",
     reach: float | None = 3,
-    most_classes: int = MOST_DRAWN_CLASSES,
+    most_classes: int = MAX_DRAWN_CLASSES,
 ) -> Source:
     return Source(
         label,

@@ -1,4 +1,4 @@
-"""Changes made during a run, and the calendar of steps and epochs that follows from them."""
+"""Changes made during a run, and the clock of steps and epochs that follows from them."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -11,7 +11,10 @@ PLACED_EDITS = {"w": 3, "b": 2, "mute": 2}
 
 
 class Edit(NamedTuple):
-    """Made after `step` optimizer steps, so the run shows it at `step` and trains on with it."""
+    """A change to a setting, a weight or a neuron during a run.
+
+    Made after `step` optimizer steps, so the run shows it at `step` and trains on with it.
+    """
 
     step: int
     kind: str
@@ -25,7 +28,10 @@ def with_edit(edits: Sequence[Edit], new: Edit) -> tuple[Edit, ...]:
 
 
 class Position(NamedTuple):
-    """`epoch` whole epochs, then `steps` steps that have used `rows` rows of the next."""
+    """How far a run has come.
+
+    `epoch` whole epochs, then `steps` steps that have used `rows` rows of the next.
+    """
 
     epoch: int
     steps: int
@@ -38,7 +44,7 @@ class _Stretch(NamedTuple):
     batch: int
 
 
-class Calendar:
+class EpochClock:
     """Converts between steps and epochs, though the batch size may change even within an epoch."""
 
     def __init__(self, rows: int, batch: int, edits: Sequence[Edit]) -> None:

@@ -19,7 +19,7 @@ from mlpviz.network.losses import LOSSES
 from mlpviz.network.optimizers import OPTIMIZERS
 from mlpviz.text import InputError, exact, quoted
 
-MOST_SEED = 2**32 - 1  # the CPU generator reads no more bits
+MAX_SEED = 2**32 - 1  # the CPU generator reads no more bits
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Key:
 
 def read_key(name: str, text: str, table: Mapping[str, Key] | None = None) -> Any:
     try:
-        if len(text) > limits.MOST_LINK_CHARACTERS:
+        if len(text) > limits.MAX_LINK_CHARACTERS:
             raise InputError(
-                "A link has at most {most:,} characters.", most=limits.MOST_LINK_CHARACTERS
+                "A link has at most {most:,} characters.", most=limits.MAX_LINK_CHARACTERS
             )
         return (table or KEYS)[name].read(values.cleaned(text))
     except InputError as error:
@@ -67,14 +67,14 @@ def read_edit(text: str) -> Edit:
 
 
 def _read_edits(text: str) -> tuple[Edit, ...]:
-    if len(entries := values.items(text)) > limits.MOST_EDITS:
-        raise InputError("A run holds at most {most} edits.", most=limits.MOST_EDITS)
+    if len(entries := values.items(text)) > limits.MAX_EDITS:
+        raise InputError("A run holds at most {most} edits.", most=limits.MAX_EDITS)
     return tuple(sorted(map(read_edit, entries), key=lambda edit: edit.step))
 
 
 def _read_points(text: str) -> Matrix:
-    if len(points := values.matrix(text)) > limits.MOST_DRAWN_POINTS:
-        raise InputError("At most {most} points can be drawn.", most=limits.MOST_DRAWN_POINTS)
+    if len(points := values.matrix(text)) > limits.MAX_DRAWN_POINTS:
+        raise InputError("At most {most} points can be drawn.", most=limits.MAX_DRAWN_POINTS)
     return points
 
 
@@ -92,12 +92,12 @@ def _checksum(upload: Any) -> str:
 
 KEYS = {
     "data": Key(choice(SOURCES)),
-    "points": Key(whole(1, limits.MOST_POINTS)),
-    "inputs": Key(whole(1, limits.MOST_WIDTH)),
+    "points": Key(whole(1, limits.MAX_POINTS)),
+    "inputs": Key(whole(1, limits.MAX_WIDTH)),
     "classes": Key(whole(2, 1000)),
-    "outputs": Key(whole(1, limits.MOST_WIDTH), optional=True),
+    "outputs": Key(whole(1, limits.MAX_WIDTH), optional=True),
     "noise": Key(real(0, 5), exact),
-    "data_seed": Key(whole(0, MOST_SEED)),
+    "data_seed": Key(whole(0, MAX_SEED)),
     "rows": Key(values.matrix, write_matrix),
     "targets": Key(values.matrix, write_matrix, optional=True),
     "table": Key(str, _checksum),
@@ -136,7 +136,7 @@ KEYS = {
     "dropout": Key(real(0, 0.95), exact, optional=True),
     "freeze": Key(choice(("none", "biases")), optional=True),
     "precision": Key(choice(PRECISIONS), optional=True),
-    "seed": Key(whole(0, MOST_SEED)),
+    "seed": Key(whole(0, MAX_SEED)),
     "edits": Key(_read_edits, write_edits, optional=True),
 }
 

@@ -7,18 +7,18 @@ from mlpviz.network.optimizers import OPTIMIZERS
 from mlpviz.network.parameters import Architecture
 from mlpviz.text import InputError
 
-MOST_WIDTH = 4096
-MOST_HIDDEN_LAYERS = 128
-MOST_PARAMETERS = 25_000_000
-MOST_POINTS = 100_000
-MOST_GENERATED_VALUES = 20_000_000
-MOST_SEEDS = 1000
-MOST_SEEDS_SHOWN = 200
-MOST_EDITS = 500
-MOST_DRAWN_POINTS = 500
-MOST_EPOCHS = 10_000_000
-MOST_LINK_CHARACTERS = 60_000
-MOST_SAMPLE_ROWS = 1000
+MAX_WIDTH = 4096
+MAX_HIDDEN_LAYERS = 128
+MAX_PARAMETERS = 25_000_000
+MAX_POINTS = 100_000
+MAX_GENERATED_VALUES = 20_000_000
+MAX_SEEDS = 1000
+MAX_SEEDS_SHOWN = 200
+MAX_EDITS = 500
+MAX_DRAWN_POINTS = 500
+MAX_EPOCHS = 10_000_000
+MAX_LINK_CHARACTERS = 60_000
+MAX_SAMPLE_ROWS = 1000
 
 MEGABYTE = 2**20
 CHECKPOINT_BYTES = 8 * MEGABYTE
@@ -31,8 +31,8 @@ def memory_budget() -> int:
 
 
 def state_bytes(experiment: Experiment) -> int:
-    """One snapshot: the parameters and the optimizer's moments."""
-    copies = 1 + OPTIMIZERS[experiment.opt].moments
+    """One snapshot: the parameters and the optimizer's state."""
+    copies = 1 + OPTIMIZERS[experiment.opt].state_tensors
     return experiment.architecture.parameter_count * copies * experiment.dtype.itemsize
 
 
@@ -45,7 +45,7 @@ def sample_rows(architecture: Architecture) -> int:
     affordable = min(
         800_000_000 // architecture.parameter_count, 4_100_000 // sum(architecture.widths)
     )
-    return min(MOST_SAMPLE_ROWS, max(100, affordable // 50 * 50))
+    return min(MAX_SAMPLE_ROWS, max(100, affordable // 50 * 50))
 
 
 def _largest_batch(experiment: Experiment) -> int:
@@ -86,7 +86,7 @@ def seeds_at_once(experiment: Experiment, device: str = "cpu") -> int:
 
 
 def sweep_bytes(experiment: Experiment) -> int:
-    return working_bytes(experiment) + min(_STACK_BYTES, MOST_SEEDS_SHOWN * _seed_bytes(experiment))
+    return working_bytes(experiment) + min(_STACK_BYTES, MAX_SEEDS_SHOWN * _seed_bytes(experiment))
 
 
 def check_kept_seeds(experiment: Experiment, seeds: int) -> None:
@@ -100,24 +100,24 @@ def check_kept_seeds(experiment: Experiment, seeds: int) -> None:
 
 
 def check_data_size(experiment: Experiment) -> None:
-    if experiment.points * experiment.inputs > MOST_GENERATED_VALUES:
+    if experiment.points * experiment.inputs > MAX_GENERATED_VALUES:
         raise InputError(
             "{points:,} points of {inputs:,} inputs are too many values; the most is {most:,}.",
             keys=("points", "inputs"),
             points=experiment.points,
             inputs=experiment.inputs,
-            most=MOST_GENERATED_VALUES,
+            most=MAX_GENERATED_VALUES,
         )
 
 
 def check_run_size(experiment: Experiment) -> None:
     parameters = experiment.architecture.parameter_count
-    if parameters > MOST_PARAMETERS:
+    if parameters > MAX_PARAMETERS:
         raise InputError(
             "This network has {count:,} parameters; the most is {most:,}.",
             keys=("hidden", "inputs", "classes", "data"),
             count=parameters,
-            most=MOST_PARAMETERS,
+            most=MAX_PARAMETERS,
         )
     if (needed := estimated_bytes(experiment)) > memory_budget():
         raise InputError(

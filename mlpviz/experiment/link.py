@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from mlpviz.data.sources import SOURCES
 from mlpviz.experiment.keys import KEYS, SOURCE_KEYS, Key, read_key, write_widths
-from mlpviz.experiment.limits import MOST_LINK_CHARACTERS
+from mlpviz.experiment.limits import MAX_LINK_CHARACTERS
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import FIRST_SCREEN, as_text, revise, unused_keys
 from mlpviz.experiment.settings import Experiment
@@ -19,7 +19,7 @@ from mlpviz.text import InputError, Message, quoted
 
 VERSION = "1"
 _HEAD_KEYS = {"v": Key(choice((VERSION,))), "preset": Key(choice(PRESETS))}
-_MOST_NOTES = 12
+_MAX_NOTES = 12
 _STREAMLIT_KEYS = ("embed", "embed_options")
 
 
@@ -34,7 +34,7 @@ class Link:
 
     @property
     def step(self) -> int:
-        return self.experiment.calendar.step_at(self.view.epoch) + self.view.step
+        return self.experiment.clock.step_at(self.view.epoch) + self.view.step
 
     def checked(self) -> "Link":
         if self.errors:
@@ -44,8 +44,8 @@ class Link:
 
 def split_query(text: str) -> dict[str, str]:
     """The keys of a whole URL or a query string. The last of a repeated key counts."""
-    if len(text) > MOST_LINK_CHARACTERS:
-        raise InputError("A link has at most {most:,} characters.", most=MOST_LINK_CHARACTERS)
+    if len(text) > MAX_LINK_CHARACTERS:
+        raise InputError("A link has at most {most:,} characters.", most=MAX_LINK_CHARACTERS)
     if (theirs := their_keys(text)) is not None:
         return translated(theirs)
     address, mark, query = text.strip().partition("#")[0].partition("?")
@@ -99,11 +99,9 @@ def upload_notes(experiment: Experiment) -> list[Message]:
 
 def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
     link = Link()
-    if sum(len(name) + len(text) for name, text in keys.items()) > MOST_LINK_CHARACTERS:
+    if sum(len(name) + len(text) for name, text in keys.items()) > MAX_LINK_CHARACTERS:
         return Link(
-            errors=[
-                InputError("A link has at most {most:,} characters.", most=MOST_LINK_CHARACTERS)
-            ]
+            errors=[InputError("A link has at most {most:,} characters.", most=MAX_LINK_CHARACTERS)]
         )
     if (preset := cleaned(keys.get("preset", ""))) in PRESETS:
         link = read_link(PRESETS[preset].link)
@@ -126,7 +124,7 @@ def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
         for name in given
         if name in unused_keys(link.experiment, {})
     ]
-    del link.notes[_MOST_NOTES:]
+    del link.notes[_MAX_NOTES:]
     return link
 
 

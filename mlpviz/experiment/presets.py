@@ -7,7 +7,10 @@ from mlpviz.text import Message
 
 @dataclass(frozen=True)
 class Preset:
-    """`page` shows it best. `published` are a source's activation stds, from layer 1."""
+    """A named example.
+
+    `page` shows it best. `published` are a source's activation stds, from layer 1.
+    """
 
     label: Message
     about: Message

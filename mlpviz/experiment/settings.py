@@ -8,7 +8,7 @@ import torch
 
 from mlpviz.data.dataset import Dataset, load_dataset
 from mlpviz.data.settings import DataSettings, Matrix
-from mlpviz.experiment.edits import Calendar, Edit
+from mlpviz.experiment.edits import Edit, EpochClock
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.initializers import Init
 from mlpviz.network.losses import Objective
@@ -27,10 +27,11 @@ def per_layer(values: tuple[T, ...], layers: int) -> tuple[T, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment(DataSettings):
-    """Fields are link keys, and defaults are the first screen. `revise` makes valid ones.
+    """All that decides a run's numbers.
 
-    `weights` holds, for each layer and neuron, its weights and then its bias.
-    `optimizer_start` alone is in no link: the step at which a fork's optimizer began afresh.
+    Fields are link keys, and defaults are the first screen. `revise` makes valid ones. `weights`
+    holds, for each layer and neuron, its weights and then its bias. `optimizer_start` alone is in
+    no link: the step at which a fork's optimizer began afresh.
     """
 
     hidden: tuple[int, ...] = (4, 4)
@@ -79,8 +80,8 @@ class Experiment(DataSettings):
         )
 
     @cached_property
-    def calendar(self) -> Calendar:
-        return Calendar(len(self.dataset.train), self.batch, self.edits)
+    def clock(self) -> EpochClock:
+        return EpochClock(len(self.dataset.train), self.batch, self.edits)
 
     @property
     def dtype(self) -> torch.dtype:

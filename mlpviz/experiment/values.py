@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from mlpviz.data.settings import Matrix
-from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS, MOST_WIDTH
+from mlpviz.experiment.limits import MAX_HIDDEN_LAYERS, MAX_WIDTH
 from mlpviz.network.initializers import INITIALIZERS, Init
 from mlpviz.text import InputError, exact, quoted
 
@@ -92,17 +92,17 @@ def widths(text: str) -> tuple[int, ...]:
                 text=quoted(item),
             )
         width, count = int(match[1]), int(match[2] or 1)
-        if not 1 <= width <= MOST_WIDTH:
+        if not 1 <= width <= MAX_WIDTH:
             raise InputError(
                 "Hidden layer {layer} has {width:,} neurons; a layer has from 1 to {most:,}.",
                 layer=len(layers) + 1,
                 width=width,
-                most=MOST_WIDTH,
+                most=MAX_WIDTH,
             )
-        if len(layers) + count > MOST_HIDDEN_LAYERS:
+        if len(layers) + count > MAX_HIDDEN_LAYERS:
             raise InputError(
                 "That is more than {most} hidden layers, which is the most.",
-                most=MOST_HIDDEN_LAYERS,
+                most=MAX_HIDDEN_LAYERS,
             )
         layers += [width] * count
     return tuple(layers)

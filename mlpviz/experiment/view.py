@@ -4,16 +4,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mlpviz.data.settings import Matrix
-from mlpviz.experiment import plans
+from mlpviz.experiment import comparison
 from mlpviz.experiment.keys import Key
-from mlpviz.experiment.limits import MOST_EPOCHS, MOST_SEEDS_SHOWN
+from mlpviz.experiment.limits import MAX_EPOCHS, MAX_SEEDS_SHOWN
 from mlpviz.experiment.values import choice, items, matrix, real, whole, write_list, write_matrix
 from mlpviz.text import LANGUAGES, InputError, Message, exact, quoted
 
 
 @dataclass(frozen=True)
 class Speed:
-    """A frame lasts `seconds` and advances `epochs`: 0 is one batch, None is all that fit."""
+    """A speed of play.
+
+    A frame lasts `seconds` and advances `epochs`: 0 is one batch, None is all that fit.
+    """
 
     label: Message
     epochs: int | None
@@ -28,8 +31,8 @@ SPEEDS = {
 }
 
 
-class Stop(NamedTuple):
-    """Play ends at this epoch or this training loss, whichever comes first."""
+class StopRule(NamedTuple):
+    """When play stops. Play ends at this epoch or this training loss, whichever comes first."""
 
     epoch: int | None = None
     loss: float | None = None
@@ -39,12 +42,12 @@ class Stop(NamedTuple):
         return ",".join(goals) or "never"
 
 
-def _read_stop(text: str) -> Stop:
-    stop = Stop()
+def _read_stop(text: str) -> StopRule:
+    stop = StopRule()
     for item in items(text) if text != "never" else ():
         match item.split(":"):
             case ["epoch", number]:
-                stop = stop._replace(epoch=whole(1, MOST_EPOCHS)(number))
+                stop = stop._replace(epoch=whole(1, MAX_EPOCHS)(number))
             case ["loss", number]:
                 stop = stop._replace(loss=real(0, above=True)(number))
             case _:
@@ -63,14 +66,14 @@ LAYERS_VIEWS = (
     "parameters",
 )
 GATES = ("and", "or", "nand", "xor")
-MOST_GATE_WEIGHT = 30.0
+MAX_GATE_WEIGHT = 30.0
 
 
 def _read_gate_weights(text: str) -> Matrix:
     rows = matrix(text)
     if [len(row) for row in rows] != [3] * 4 or max(
         abs(w) for row in rows for w in row
-    ) > MOST_GATE_WEIGHT:
+    ) > MAX_GATE_WEIGHT:
         raise InputError("Give two weights and a bias, from -30 to 30, for AND, OR, NAND and XOR.")
     return rows
 
@@ -98,7 +101,7 @@ class View:
     epoch: int = 0
     step: int = 0
     speed: str = "normal"
-    stop: Stop = Stop(epoch=2000, loss=0.001)
+    stop: StopRule = StopRule(epoch=2000, loss=0.001)
     lang: str = ""
     view: str = "overview"
     gate: str = "and"
@@ -106,7 +109,7 @@ class View:
     gate_weights: Matrix = ((10, 10, -15), (10, 10, -5), (-10, -10, 15), (10, 10, -5))
     walk: int = 1
     compare: str = "variants"
-    variants: tuple[plans.Changes, ...] = ()
+    variants: tuple[comparison.Changes, ...] = ()
     fork: int = 0
     until: int = 100
     at: int | None = None
@@ -114,7 +117,7 @@ class View:
     sweep: str = "lr"
     values: tuple[str, ...] = ()
     repeats: int = 20
-    success: plans.Success | None = None
+    success: comparison.Success | None = None
     ran: bool = False
     lesson: str = ""
     present: bool = False
@@ -129,7 +132,7 @@ class View:
 
 
 VIEW_KEYS = {
-    "epoch": Key(whole(0, MOST_EPOCHS)),
+    "epoch": Key(whole(0, MAX_EPOCHS)),
     "step": Key(whole(0, 10**9)),
     "speed": Key(choice(SPEEDS)),
     "stop": Key(_read_stop),
@@ -140,15 +143,15 @@ VIEW_KEYS = {
     "gate_weights": Key(_read_gate_weights, write_matrix),
     "walk": Key(whole(1, 1000)),
     "compare": Key(choice(("variants", "seeds", "sweep"))),
-    "variants": Key(plans.read_variants, plans.write_variants),
-    "fork": Key(whole(0, MOST_EPOCHS)),
-    "until": Key(whole(1, MOST_EPOCHS)),
-    "at": Key(whole(0, MOST_EPOCHS)),
-    "seeds": Key(whole(1, MOST_SEEDS_SHOWN)),
-    "sweep": Key(choice(plans.SWEPT)),
-    "values": Key(plans.read_values, write_list),
-    "repeats": Key(whole(1, MOST_SEEDS_SHOWN)),
-    "success": Key(plans.read_success),
+    "variants": Key(comparison.read_variants, comparison.write_variants),
+    "fork": Key(whole(0, MAX_EPOCHS)),
+    "until": Key(whole(1, MAX_EPOCHS)),
+    "at": Key(whole(0, MAX_EPOCHS)),
+    "seeds": Key(whole(1, MAX_SEEDS_SHOWN)),
+    "sweep": Key(choice(comparison.SWEPT)),
+    "values": Key(comparison.read_values, write_list),
+    "repeats": Key(whole(1, MAX_SEEDS_SHOWN)),
+    "success": Key(comparison.read_success),
     "ran": _SWITCH,
     "lesson": Key(lambda text: text[:80]),
     "present": _SWITCH,

@@ -19,7 +19,10 @@ _HARD_OPACITY = 0.35
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """`xy` is (points, 2). `targets` are class numbers where there are `class_names`."""
+    """The rows that a plot marks.
+
+    `xy` is (points, 2). `targets` are class numbers where there are `class_names`.
+    """
 
     xy: Floats
     targets: npt.NDArray[Any] | None

@@ -13,7 +13,7 @@ from mlpviz.text import _
 
 TRAIN_COLOUR = style.GREEN
 TEST_COLOUR = style.VIOLET
-_MOST_LABELLED_EDITS = 6
+_MAX_LABELLED_EDITS = 6
 
 
 def _lines(epochs: Floats, train: Floats, test: Floats) -> list[Trace]:
@@ -68,7 +68,7 @@ def loss_figure(
             yanchor="top",
             font={"size": 10},
         )
-        for index, (at, text) in enumerate(edits[-_MOST_LABELLED_EDITS:])
+        for index, (at, text) in enumerate(edits[-_MAX_LABELLED_EDITS:])
     ]
     return style.figure(
         _lines(epochs, train, test),

@@ -12,7 +12,7 @@ from mlpviz.figures.boundary import line_trace
 from mlpviz.figures.style import Figure, Trace
 from mlpviz.text import short
 
-_MOST_LABELLED_EDGES = 9
+_MAX_LABELLED_EDGES = 9
 _BIAS_HEIGHT = -0.2
 # Clears the lines behind a weight, in the colour of the page.
 _HALO = ",".join(["0 0 4px var(--st-background-color)"] * 8)
@@ -20,10 +20,11 @@ _HALO = ",".join(["0 0 4px var(--st-background-color)"] * 8)
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`weights` is (neurons, neurons of the column before), and None where nothing leads in.
+    """One layer of a network diagram.
 
-    `labels` stand in the neurons and `names` above them. `lit` lists the neurons at work,
-    and `lit_edges` the (neuron, source) pairs, the bias being source -1.
+    `weights` is (neurons, neurons of the column before), and None where nothing leads in. `labels`
+    stand in the neurons and `names` above them. `lit` lists the neurons at work, and `lit_edges`
+    the (neuron, source) pairs, the bias being source -1.
     """
 
     title: str
@@ -65,7 +66,7 @@ def _edges(
         line_trace(np.array(points)[:, 0], np.array(points)[:, 1], colour, width)
         for (colour, width), points in strokes.items()
     ]
-    return lines, places if len(places) <= _MOST_LABELLED_EDGES else []
+    return lines, places if len(places) <= _MAX_LABELLED_EDGES else []
 
 
 def _texts(marks: Sequence[tuple[float, float, str]], **more: Any) -> Trace:

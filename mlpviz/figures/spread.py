@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mlpviz.analysis.luck import Band
 from mlpviz.analysis.plane import Floats
+from mlpviz.analysis.seed_stats import Band
 from mlpviz.figures import style
 from mlpviz.figures.boundary import line_trace
 from mlpviz.figures.curves import TEST_COLOUR, TRAIN_COLOUR, epoch_mark

@@ -8,7 +8,7 @@ import numpy as np
 from mlpviz.figures.style import Figure, Trace
 from mlpviz.text import _, short
 
-_MOST_PARTS = 24
+_MAX_PARTS = 24
 
 
 def in_words(figure: Figure) -> str:
@@ -16,7 +16,7 @@ def in_words(figure: Figure) -> str:
     axes = [part for name, part in figure["layout"].items() if name[1:5] == "axis"]
     parts = [axis["title"]["text"] for axis in axes if "title" in axis]
     parts += [_described(trace) for trace in figure["data"]]
-    text = "; ".join(list(filter(None, parts))[:_MOST_PARTS])
+    text = "; ".join(list(filter(None, parts))[:_MAX_PARTS])
     return html.unescape(re.sub("<br>", ", ", text))
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import safetensors.torch
 
-from mlpviz.analysis.luck import succeeded
 from mlpviz.analysis.predictions import in_training, predict
-from mlpviz.experiment.plans import Success
+from mlpviz.analysis.seed_stats import succeeded
+from mlpviz.experiment.comparison import Success
 from mlpviz.files.run_file import write_run_file
 from mlpviz.files.script import write_script
 from mlpviz.files.weights import model_tensors

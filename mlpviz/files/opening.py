@@ -7,10 +7,10 @@ from mlpviz.data.tables.table import OWN_MACHINE, Table
 from mlpviz.experiment.link import Link, attaching, read_keys, split_query
 from mlpviz.experiment.uploads import Uploads
 from mlpviz.files.run_file import read_run_file
-from mlpviz.files.tensors import MOST_MEGABYTES
+from mlpviz.files.tensors import MAX_MEGABYTES
 from mlpviz.files.weights import read_model
 from mlpviz.text import InputError, quoted
-from mlpviz.training.run import Saved
+from mlpviz.training.run import SavedState
 
 Where = str | Path
 
@@ -32,7 +32,7 @@ def _content(where: Where, most_megabytes: int) -> bytes:
 def read_uploads(table: Where | None, weights: Where | None) -> Uploads:
     return Uploads(
         Table(Path(table).name, _content(table, OWN_MACHINE.megabytes)) if table else None,
-        read_model(Path(weights).name, _content(weights, MOST_MEGABYTES), trusted=True)
+        read_model(Path(weights).name, _content(weights, MAX_MEGABYTES), trusted=True)
         if weights
         else None,
     )
@@ -43,7 +43,7 @@ def open_source(
     table: Where | None = None,
     target: str | int | None = None,
     weights: Where | None = None,
-) -> tuple[Link, Saved | None]:
+) -> tuple[Link, SavedState | None]:
     """Raises the first error in the link."""
     text = str(source)
     is_link = re.search(r"=|^\s*(https?://|\??\s*$)", text) and not text.lower().endswith(".mlpviz")
@@ -51,7 +51,7 @@ def open_source(
         if table or weights or target is not None:
             raise InputError("A run file holds its own table and weights, so it takes no others.")
         return read_run_file(
-            Path(text).name, _content(text, OWN_MACHINE.megabytes + MOST_MEGABYTES), OWN_MACHINE
+            Path(text).name, _content(text, OWN_MACHINE.megabytes + MAX_MEGABYTES), OWN_MACHINE
         )
     if target is not None and not table:
         raise InputError("A target column needs a table.", keys=("target",))

@@ -14,17 +14,17 @@ from mlpviz.data.tables.table import Allowance, Table
 from mlpviz.experiment.link import Link, read_link, write_link
 from mlpviz.experiment.uploads import Uploads
 from mlpviz.experiment.view import View
-from mlpviz.files.tensors import MOST_MEGABYTES, open_archive
+from mlpviz.files.tensors import MAX_MEGABYTES, open_archive
 from mlpviz.files.weights import model_tensors, read_model
 from mlpviz.text import InputError, quoted
 from mlpviz.training.examples import Scores
 from mlpviz.training.history import Curve
-from mlpviz.training.run import Moment, Saved
+from mlpviz.training.run import Moment, SavedState
 from mlpviz.training.snapshot import Snapshot, first_snapshot
 
 VERSION = 1
 _STATE = ("values", "buffers", "moment 1", "moment 2")
-_MOST_RECORD_BYTES = 2_000_000
+_MAX_RECORD_BYTES = 2_000_000
 
 
 def write_run_file(moment: Moment) -> bytes:
@@ -58,9 +58,9 @@ def write_run_file(moment: Moment) -> bytes:
     return content.getvalue()
 
 
-def read_run_file(name: str, content: bytes, allowance: Allowance) -> tuple[Link, Saved]:
+def read_run_file(name: str, content: bytes, allowance: Allowance) -> tuple[Link, SavedState]:
     try:
-        return _read(open_archive(content, allowance.megabytes + MOST_MEGABYTES), allowance)
+        return _read(open_archive(content, allowance.megabytes + MAX_MEGABYTES), allowance)
     except InputError as error:
         raise InputError("{name}: {cause}", name=quoted(name, 80), cause=error.message) from None
     except (
@@ -78,8 +78,8 @@ def read_run_file(name: str, content: bytes, allowance: Allowance) -> tuple[Link
         raise InputError("{name} is not a whole mlpviz run file.", name=quoted(name, 80)) from None
 
 
-def _read(archive: zipfile.ZipFile, allowance: Allowance) -> tuple[Link, Saved]:
-    record = json.loads(archive.open("run.json").read(_MOST_RECORD_BYTES))
+def _read(archive: zipfile.ZipFile, allowance: Allowance) -> tuple[Link, SavedState]:
+    record = json.loads(archive.open("run.json").read(_MAX_RECORD_BYTES))
     if record["version"] != VERSION:
         raise InputError(
             "It comes from a newer mlpviz (format {version}). Please upgrade.",
@@ -105,7 +105,9 @@ def _read(archive: zipfile.ZipFile, allowance: Allowance) -> tuple[Link, Saved]:
     tensors = [state[key] for key in _STATE[: len(blank.tensors)]]
     if [(t.shape, t.dtype) for t in tensors] != [(t.shape, t.dtype) for t in blank.tensors]:
         raise ValueError("the state is not this network's")
-    return link, Saved(Snapshot.of(link.step, tensors), _curve(record["history"], link.view.epoch))
+    return link, SavedState(
+        Snapshot.of(link.step, tensors), _curve(record["history"], link.view.epoch)
+    )
 
 
 def _curve(history: Any, last_epoch: int) -> Curve:

@@ -106,7 +106,7 @@ def _edit_lines(edit: Edit, modules: list[Module]) -> list[str]:
             f"linears[{edit.place[0]}].{part}.data[{', '.join(map(str, edit.place[1:]))}] = {edit.value}"
         ]
     if edit.kind == "mute":
-        return [f"audible[{edit.place[0]}][{edit.place[1]}] = {1 - int(edit.value)}"]
+        return [f"mask[{edit.place[0]}][{edit.place[1]}] = {1 - int(edit.value)}"]
     if edit.kind == "dropout":
         return [
             f"model[{at}].p = {edit.value}"
@@ -123,12 +123,12 @@ def _edits(experiment: Experiment, modules: list[Module], steps: int) -> list[st
     lines = []
     if muted := sorted({edit.place[0] for edit in edits if edit.kind == "mute"}):
         lines.append(
-            "audible = {"
+            "mask = {"
             + ", ".join(f"{layer}: torch.ones({experiment.hidden[layer]})" for layer in muted)
             + "}  # 0 silences a neuron"
         )
         lines += [
-            f"model[{at}].register_forward_hook(lambda module, inputs, output: output * audible[{module.layer}])"
+            f"model[{at}].register_forward_hook(lambda module, inputs, output: output * mask[{module.layer}])"
             for at, module in enumerate(modules)
             if module.role == "activation" and module.layer in muted
         ]
@@ -186,7 +186,7 @@ def _loop(
     experiment: Experiment, steps: int, batch: str, work: list[str], edited: bool
 ) -> list[str]:
     """By epochs where that says it all, and else by steps."""
-    epochs, extra, _rows = experiment.calendar.position(steps)
+    epochs, extra, _rows = experiment.clock.position(steps)
     dropping = experiment.dropout_module_at(0) is not None
     order = [
         f"torch.manual_seed({shuffle_seed(experiment.seed, 0)} + 2 * epoch)",

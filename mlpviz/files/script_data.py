@@ -14,7 +14,7 @@ from mlpviz.data.encoding import FEATURES
 from mlpviz.data.sources import SOURCES, generator_arguments
 from mlpviz.experiment.settings import Experiment
 
-_MOST_SPELLED_VALUES = 3000
+_MAX_SPELLED_VALUES = 3000
 UNPACK = '''def unpack(text: str, dtype: torch.dtype) -> Tensor:
     """Numbers that are too many to spell out."""
     return torch.frombuffer(bytearray(zlib.decompress(base64.b64decode(text))), dtype=dtype)'''
@@ -24,7 +24,7 @@ def tensor_code(tensor: Tensor) -> str:
     array = tensor.contiguous().numpy()
     if not array.size:
         return f"torch.empty({tuple(tensor.shape)}, dtype={tensor.dtype})"
-    if array.size > _MOST_SPELLED_VALUES or not np.isfinite(array).all():
+    if array.size > _MAX_SPELLED_VALUES or not np.isfinite(array).all():
         text = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
         return f'unpack("{text}", {tensor.dtype}).view({tuple(tensor.shape)})'
     # NumPy writes each number in the fewest digits that keep it.
@@ -99,8 +99,8 @@ def _preprocessing(experiment: Experiment) -> list[str]:
     lines += [f"x = x.{cast}()"] if dataset.raw.rows.dtype != experiment.dtype else []
     if dataset.targets is None or (dataset.classes > 2 and experiment.loss == "cross_entropy"):
         return lines
-    wanted = {0: "y", 2: "y[:, None]"}.get(
+    encoded = {0: "y", 2: "y[:, None]"}.get(
         dataset.classes, f"nn.functional.one_hot(y, {dataset.classes})"
     )
-    wanted = f"(2 * {wanted} - 1)" if dataset.classes and objective.out == "tanh" else wanted
-    return [*lines, f"y = {wanted}.{cast}()"]
+    encoded = f"(2 * {encoded} - 1)" if dataset.classes and objective.out == "tanh" else encoded
+    return [*lines, f"y = {encoded}.{cast}()"]

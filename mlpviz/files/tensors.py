@@ -14,10 +14,10 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from mlpviz.experiment.limits import MOST_PARAMETERS
+from mlpviz.experiment.limits import MAX_PARAMETERS
 from mlpviz.text import InputError, Message, quoted
 
-MOST_MEGABYTES = 400
+MAX_MEGABYTES = 400
 PICKLED = (".pt", ".pth")
 CONVERSION = "safetensors.torch.save_file(model.state_dict(), 'model.safetensors')"
 _STATE_KEYS = (
@@ -40,9 +40,9 @@ def open_archive(content: bytes, most_megabytes: int) -> zipfile.ZipFile:
 
 
 def _check_count(count: int) -> None:
-    if count > MOST_PARAMETERS:
+    if count > MAX_PARAMETERS:
         raise InputError(
-            "It declares {count:,} values; the most is {most:,}.", count=count, most=MOST_PARAMETERS
+            "It declares {count:,} values; the most is {most:,}.", count=count, most=MAX_PARAMETERS
         )
 
 
@@ -86,7 +86,7 @@ def read_tensors(
 
 
 def _from_npz(content: bytes) -> dict[str, Tensor]:
-    archive, count, tensors = open_archive(content, MOST_MEGABYTES), 0, {}
+    archive, count, tensors = open_archive(content, MAX_MEGABYTES), 0, {}
     for name in archive.namelist():
         with archive.open(name) as entry:
             version_1 = np.lib.format.read_magic(entry) == (1, 0)
@@ -106,7 +106,7 @@ def _from_npz(content: bytes) -> dict[str, Tensor]:
 
 def _from_checkpoint(content: bytes, notes: list[Message]) -> dict[str, Tensor]:
     if content.startswith(b"PK"):
-        open_archive(content, MOST_MEGABYTES)
+        open_archive(content, MAX_MEGABYTES)
     try:
         saved = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from mlpviz.data.tables.table import checksum
-from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS, MOST_WIDTH
+from mlpviz.experiment.limits import MAX_HIDDEN_LAYERS, MAX_WIDTH
 from mlpviz.files.tensors import read_tensors
 from mlpviz.network.model import Model
 from mlpviz.network.parameters import Layer
@@ -222,22 +222,22 @@ def _layers(tensors: Mapping[str, Tensor], ordered: bool, notes: list[Message]) 
     if (
         not 1
         <= len(linears := [group for group in groups if group.is_linear])
-        <= MOST_HIDDEN_LAYERS + 1
+        <= MAX_HIDDEN_LAYERS + 1
     ):
         raise InputError(
             "It holds {count} weight matrices; an MLP here has from 1 to {most}.",
             count=len(linears),
-            most=MOST_HIDDEN_LAYERS + 1,
+            most=MAX_HIDDEN_LAYERS + 1,
         )
     order, transposed = _arranged(linears, ordered, notes)
     layers = []
     for group in order:
         weight = group.parts["weight"].T if transposed else group.parts["weight"]
-        if max(weight.shape) > MOST_WIDTH:
+        if max(weight.shape) > MAX_WIDTH:
             raise InputError(
                 "The tensor {name} is wider than {most:,}.",
                 name=quoted(group.name),
-                most=MOST_WIDTH,
+                most=MAX_WIDTH,
             )
         if "bias" not in group.parts:
             notes.append(Message("{name} has no bias, so it starts at 0.", name=quoted(group.name)))

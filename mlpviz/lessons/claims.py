@@ -10,7 +10,7 @@ from mlpviz.text import InputError, percent, quoted, short, translated
 
 _NAME = r"[a-z_]\w*(?:\.\w+)+"
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
-FIGURE = re.compile(rf"\{{({_NAME})(?::([1-9]))?\}}")
+QUANTITY = re.compile(rf"\{{({_NAME})(?::([1-9]))?\}}")
 _SHARES = ("train_accuracy", "test_accuracy", "saturated", "dead", "share", "low", "high")
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -31,12 +31,12 @@ class Claim:
     """A figure compared with a number, or with that many times another figure."""
 
     text: str
-    figures: tuple[str, ...]
+    quantities: tuple[str, ...]
     comparison: str
     number: float
 
     def holds(self, values: Mapping[str, float]) -> bool:
-        left, *right = (values[name] for name in self.figures)
+        left, *right = (values[name] for name in self.quantities)
         wanted = self.number * math.prod(right)
         return not math.isnan(left + wanted) and _COMPARISONS[self.comparison](left, wanted)
 
@@ -62,4 +62,4 @@ def filled(text: str, values: Mapping[str, float]) -> str:
             return percent(value)
         return f"{value:,}" if isinstance(value, int) else short(value, int(match[2] or 4))
 
-    return FIGURE.sub(written, translated(text))
+    return QUANTITY.sub(written, translated(text))

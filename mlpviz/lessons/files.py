@@ -11,7 +11,7 @@ from typing import Any
 
 from mlpviz.experiment.link import split_query
 from mlpviz.experiment.values import choice, whole
-from mlpviz.lessons.claims import FIGURE, Claim, read_claim
+from mlpviz.lessons.claims import QUANTITY, Claim, read_claim
 from mlpviz.text import InputError
 
 CONTENT = Path(__file__).with_name("content")
@@ -24,7 +24,7 @@ _STEP_KINDS |= {"answer": int, "covered": bool, "runs": dict}
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class LessonStep:
     """A prediction, or with a `goal` a challenge. Texts are English, and are translated when shown.
 
     `runs` holds link keys by name: `start`, the `result` that the learner should reach, and others.
@@ -49,10 +49,10 @@ class Step:
         texts = [self.title, self.question, *self.options, self.task, self.status, self.explanation]
         return [text for text in texts if text]
 
-    def figures(self) -> Iterator[str]:
+    def quantities(self) -> Iterator[str]:
         """The names of all that its texts, claims and goal refer to."""
-        yield from (match[1] for text in self.texts for match in FIGURE.finditer(text))
-        yield from (name for claim in (*self.claims, *self.goal) for name in claim.figures)
+        yield from (match[1] for text in self.texts for match in QUANTITY.finditer(text))
+        yield from (name for claim in (*self.claims, *self.goal) for name in claim.quantities)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Lesson:
     name: str
     title: str
     about: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[LessonStep] = field(default_factory=list)
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -87,7 +87,7 @@ def _check_table(table: Any, kinds: Mapping[str, type], needed: tuple[str, ...])
             raise InputError("{key} should be of type {kind}.", key=key, kind=kind.__name__)
 
 
-def _read_step(name: str, table: Any) -> Step:
+def _read_step(name: str, table: Any) -> LessonStep:
     _check_table(table, _STEP_KINDS, ("title", "page", "try", "explain"))
     _check_table(
         table,
@@ -97,7 +97,7 @@ def _read_step(name: str, table: Any) -> Step:
     start = {"controls": "none"} | split_query(table.get("link", "")) | {"lesson": name}
     changes = {"start": "", "result": table.get("result", ""), **table.get("runs", {})}
     options = tuple(map(str, table.get("options", ())))
-    step = Step(
+    step = LessonStep(
         name,
         table["title"],
         choice(PAGES)(table["page"]),
@@ -112,7 +112,7 @@ def _read_step(name: str, table: Any) -> Step:
         goal=tuple(read_claim(str(text)) for text in table.get("goal", ())),
         status=_unwrapped(table.get("status", "")),
     )
-    for figure in step.figures():
+    for figure in step.quantities():
         choice([*step.runs, *(["now"] if step.goal else [])])(figure.partition(".")[0])
     return step
 
@@ -140,7 +140,7 @@ def all_lessons() -> tuple[dict[str, Lesson], list[InputError]]:
     return lessons, errors
 
 
-def find_step(text: str) -> tuple[Lesson, Step]:
+def find_step(text: str) -> tuple[Lesson, LessonStep]:
     """`luck:2`, or `luck` for its first step."""
     name, _colon, number = text.partition(":")
     lessons, _errors = all_lessons()

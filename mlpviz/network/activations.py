@@ -13,10 +13,11 @@ from mlpviz.text import Message
 
 @dataclass(frozen=True)
 class Activation:
-    """`suits` is the initializer that keeps a deep stack of it alive.
+    """An activation function.
 
-    It is saturated outside `unsaturated`, and has no derivative at 0 if it has a `kink`.
-    `module` is its `torch.nn` form; `formula` and `derivative` are LaTeX in z.
+    `suits` is the initializer that keeps a deep stack of it alive. It is saturated outside
+    `unsaturated`, and has no derivative at 0 if it has a `kink`. `module` is its `torch.nn` form;
+    `formula` and `derivative` are LaTeX in z.
     """
 
     label: Message

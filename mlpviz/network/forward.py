@@ -50,8 +50,8 @@ def signals(
         summed = _linear(layer, post)
         pre = _normalized(layer, summed, training)
         post = ACTIVATIONS[layer.activation].apply(pre)
-        if layer.audible is not None:
-            post = post * layer.audible
+        if layer.mask is not None:
+            post = post * layer.mask
         if index < len(dropout_masks):
             post = post * dropout_masks[index]
         yield Signal(summed, pre, post)

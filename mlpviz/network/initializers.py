@@ -17,7 +17,10 @@ class Fans(NamedTuple):
 
 
 class Distribution(NamedTuple):
-    """`fill` names a function of `torch.nn.init`, and `arguments` follow the tensor."""
+    """What an initializer draws from.
+
+    `fill` names a function of `torch.nn.init`, and `arguments` follow the tensor.
+    """
 
     fill: str
     arguments: tuple[float, ...]
@@ -43,9 +46,10 @@ def _scaled_uniform(std: float) -> Distribution:
 
 @dataclass(frozen=True)
 class Initializer:
-    """`arguments` maps the numbers that follow its name in a link to typical values.
+    """A way to draw starting weights.
 
-    `code` is its call in `torch.nn.init`, for the tensor `t` of a layer with `n` inputs.
+    `arguments` maps the numbers that follow its name in a link to typical values. `code` is its
+    call in `torch.nn.init`, for the tensor `t` of a layer with `n` inputs.
     """
 
     label: Message

@@ -28,10 +28,11 @@ def _half_mse(output: Signal, targets: Tensor, reduction: str) -> Tensor:
 
 @dataclass(frozen=True)
 class Loss:
-    """One that `reads_logits` takes the output's pre-activations, which is stabler.
+    """A loss function.
 
-    The others are `weight(outputs)` times a row's sum of squared errors.
-    `code` gives its PyTorch form for a number of classes.
+    One that `reads_logits` takes the output's pre-activations, which is stabler. The others are
+    `weight(outputs)` times a row's sum of squared errors. `code` gives its PyTorch form for a
+    number of classes.
     """
 
     label: Message
@@ -79,8 +80,8 @@ class Objective:
             return targets.to(dtype)
         if self.classes > 2 and LOSSES[self.loss].reads_logits:
             return targets
-        wanted = targets[..., None] if self.classes == 2 else F.one_hot(targets, self.classes)
-        return (2 * wanted - 1 if self.out == "tanh" else wanted).to(dtype)
+        encoded = targets[..., None] if self.classes == 2 else F.one_hot(targets, self.classes)
+        return (2 * encoded - 1 if self.out == "tanh" else encoded).to(dtype)
 
     def mean(self, output: Signal, encoded: Tensor) -> Tensor:
         """The loss averaged over rows, and over seeds where there are several."""
@@ -95,7 +96,7 @@ class Objective:
             else terms.view(output.pre.shape[:-1])
         )
 
-    def beliefs(self, output: Signal) -> Tensor:
+    def probabilities(self, output: Signal) -> Tensor:
         """The output from 0 to 1, with the decision at 0.5: probabilities under cross-entropy."""
         if LOSSES[self.loss].reads_logits:
             return output.pre.sigmoid() if self.classes == 2 else output.pre.softmax(dim=-1)

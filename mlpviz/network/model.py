@@ -9,9 +9,10 @@ from mlpviz.text import Message
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """It equals only itself, so no run made from it is ever another visitor's.
+    """Weights from a file.
 
-    The layers' activations mean nothing: a file does not hold them.
+    It equals only itself, so no run made from it is ever another visitor's. The layers' activations
+    mean nothing: a file does not hold them.
     """
 
     name: str

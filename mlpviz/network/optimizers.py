@@ -11,45 +11,44 @@ from torch import Tensor
 from mlpviz.text import Message
 
 
-def _sgd(values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int) -> None:
+def _sgd(values: Tensor, gradient: Tensor, state: Sequence[Tensor], lr: float, step: int) -> None:
     values.add_(gradient, alpha=-lr)
 
 
 def _momentum(
-    values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int
+    values: Tensor, gradient: Tensor, state: Sequence[Tensor], lr: float, step: int
 ) -> None:
-    values.add_(moments[0].mul_(0.9).add_(gradient), alpha=-lr)
+    values.add_(state[0].mul_(0.9).add_(gradient), alpha=-lr)
 
 
 def _rmsprop(
-    values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int
+    values: Tensor, gradient: Tensor, state: Sequence[Tensor], lr: float, step: int
 ) -> None:
-    square = moments[0].mul_(0.99).addcmul_(gradient, gradient, value=1 - 0.99)
+    square = state[0].mul_(0.99).addcmul_(gradient, gradient, value=1 - 0.99)
     values.addcdiv_(gradient, square.sqrt().add_(1e-8), value=-lr)
 
 
-def _adam(
-    values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int
-) -> None:
-    mean = moments[0].lerp_(gradient, 1 - 0.9)
-    square = moments[1].mul_(0.999).addcmul_(gradient, gradient, value=1 - 0.999)
+def _adam(values: Tensor, gradient: Tensor, state: Sequence[Tensor], lr: float, step: int) -> None:
+    mean = state[0].lerp_(gradient, 1 - 0.9)
+    square = state[1].mul_(0.999).addcmul_(gradient, gradient, value=1 - 0.999)
     scale = square.sqrt().div_((1 - 0.999**step) ** 0.5).add_(1e-8)
     values.addcdiv_(mean, scale, value=-lr / (1 - 0.9**step))
 
 
-def _adamw(
-    values: Tensor, gradient: Tensor, moments: Sequence[Tensor], lr: float, step: int
-) -> None:
-    _adam(values.mul_(1 - lr * 0.01), gradient, moments, lr, step)
+def _adamw(values: Tensor, gradient: Tensor, state: Sequence[Tensor], lr: float, step: int) -> None:
+    _adam(values.mul_(1 - lr * 0.01), gradient, state, lr, step)
 
 
 @dataclass(frozen=True)
 class Optimizer:
-    """`update` changes values and moments in place; its steps count from 1."""
+    """An update rule.
+
+    `update` changes values and its own state in place; its steps count from 1.
+    """
 
     label: Message
     update: Callable[[Tensor, Tensor, Sequence[Tensor], float, int], None]
-    moments: int
+    state_tensors: int
     code: str
     usual_lr: float
 

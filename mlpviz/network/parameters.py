@@ -13,7 +13,10 @@ from mlpviz.network.initializers import Fans, Init
 
 @dataclass(frozen=True)
 class Architecture:
-    """`widths` runs from the inputs to the outputs; the others have one entry a linear layer."""
+    """A network's shape.
+
+    `widths` runs from the inputs to the outputs; the others have one entry a linear layer.
+    """
 
     widths: tuple[int, ...]
     activations: tuple[str, ...]
@@ -48,9 +51,10 @@ class Architecture:
 
 @dataclass(slots=True)
 class Layer:
-    """`weight` is (..., outputs, inputs) and the rest are (..., outputs); `...` is the seeds.
+    """One linear layer's tensors.
 
-    `audible` is 0 for a silenced neuron and 1 for the others.
+    `weight` is (..., outputs, inputs) and the rest are (..., outputs); `...` is the seeds. `mask`
+    is 0 for a silenced neuron and 1 for the others.
     """
 
     weight: Tensor
@@ -59,7 +63,7 @@ class Layer:
     norm: str
     affine: tuple[Tensor, Tensor] | None = None
     running: tuple[Tensor, Tensor] | None = None
-    audible: Tensor | None = None
+    mask: Tensor | None = None
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -110,7 +114,7 @@ def differentiable(layers: Sequence[Layer]) -> tuple[list[Layer], list[Tensor]]:
             layer.norm,
             layer.affine and (leaf(layer.affine[0]), leaf(layer.affine[1])),
             layer.running,
-            layer.audible,
+            layer.mask,
         )
         for layer in layers
     ]
@@ -134,7 +138,7 @@ def converted(
             layer.norm,
             layer.affine and (copy(layer.affine[0]), copy(layer.affine[1])),
             layer.running and (copy(layer.running[0]), copy(layer.running[1])),
-            None if layer.audible is None else copy(layer.audible),
+            None if layer.mask is None else copy(layer.mask),
         )
         for layer in layers
     ]

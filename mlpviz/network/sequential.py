@@ -12,7 +12,10 @@ from mlpviz.text import exact
 
 
 class Module(NamedTuple):
-    """`role` is linear, norm, activation or dropout. `layer` counts from 0."""
+    """One entry of the equivalent `nn.Sequential`.
+
+    `role` is linear, norm, activation or dropout. `layer` counts from 0.
+    """
 
     code: str
     role: str

@@ -20,7 +20,7 @@ _LONGEST_REST_SECONDS = 2.0
 ABANDONED_SECONDS = 5.0
 
 
-class Ticket(Generic[T]):
+class JobHandle(Generic[T]):
     """A job in the queue."""
 
     _result: T
@@ -76,17 +76,17 @@ class FairQueue:
     """
 
     def __init__(self, name: str, rest: Callable[[int], float] = lambda _jobs: 0) -> None:
-        self._waiting: PriorityQueue[tuple[float, int, Ticket[Any]]] = PriorityQueue()
+        self._waiting: PriorityQueue[tuple[float, int, JobHandle[Any]]] = PriorityQueue()
         self._rest, self._arrivals = rest, count()
         self._clock = 0.0  # the time that a job would have had, had it always been there
         threading.Thread(target=self._serve, name=name, daemon=True).start()
 
-    def submit(self, job: Job[T], *, urgent: bool = True) -> Ticket[T]:
+    def submit(self, job: Job[T], *, urgent: bool = True) -> JobHandle[T]:
         """Somebody waits for an `urgent` job, so its first slices go before all others'."""
-        self._put(ticket := Ticket(job), self._clock - _HEAD_START_SECONDS * urgent)
+        self._put(ticket := JobHandle(job), self._clock - _HEAD_START_SECONDS * urgent)
         return ticket
 
-    def _put(self, ticket: Ticket[Any], had: float) -> None:
+    def _put(self, ticket: JobHandle[Any], had: float) -> None:
         self._waiting.put((had, next(self._arrivals), ticket))
 
     def _serve(self) -> None:
@@ -95,7 +95,7 @@ class FairQueue:
             if rest := spent * self._rest(max(1, self._waiting.qsize())):
                 time.sleep(min(rest, _LONGEST_REST_SECONDS))
 
-    def _take_turn(self, had: float, _arrival: int, ticket: Ticket[Any]) -> float:
+    def _take_turn(self, had: float, _arrival: int, ticket: JobHandle[Any]) -> float:
         began = time.monotonic()
         awaited = ticket.context.run(ticket.work)
         spent = time.monotonic() - began

@@ -15,12 +15,12 @@ import torch
 from mlpviz.data import dataset
 from mlpviz.experiment import limits
 from mlpviz.experiment.settings import Experiment
-from mlpviz.server.crowd import CROWD
-from mlpviz.server.helpers import HELPERS
 from mlpviz.server.memory import Budget, release_freed
-from mlpviz.server.queue import FairQueue, Ticket
+from mlpviz.server.players import CROWD
+from mlpviz.server.queue import FairQueue, JobHandle
+from mlpviz.server.workers import HELPERS
 from mlpviz.training.devices import THREADS
-from mlpviz.training.jobs import Effort, Job
+from mlpviz.training.jobs import Job, SharedJob
 from mlpviz.training.run import Run
 
 T = TypeVar("T")
@@ -37,25 +37,25 @@ _QUEUES = {
 }
 
 _runs: WeakValueDictionary[tuple[Experiment, str], Run] = WeakValueDictionary()
-_efforts: WeakValueDictionary[Hashable, Effort[Any]] = WeakValueDictionary()
+_efforts: WeakValueDictionary[Hashable, SharedJob[Any]] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
-class Load(NamedTuple):
+class JobCost(NamedTuple):
     """Which queue a job goes to, and the bytes that it may take."""
 
     heavy: bool = False
     size: int = 0
 
 
-def load_of(experiment: Experiment) -> Load:
+def cost_of(experiment: Experiment) -> JobCost:
     """Edits never change the queue, so all jobs on a run and its offspring share one thread."""
     parameters, rows = experiment.architecture.parameter_count, len(experiment.dataset.raw.rows)
     heavy = parameters > 100_000 or rows * sum(experiment.architecture.widths) > 1_500_000
-    return Load(heavy, limits.working_bytes(experiment))
+    return JobCost(heavy, limits.working_bytes(experiment))
 
 
-def submit(job: Job[T], load: Load, *, urgent: bool = True) -> Ticket[T]:
+def submit(job: Job[T], load: JobCost, *, urgent: bool = True) -> JobHandle[T]:
     return _QUEUES[load.heavy].submit(BUDGET.claimed(job, load.size), urgent=urgent)
 
 
@@ -69,12 +69,12 @@ def shared_run(experiment: Experiment, device: str, parent: Run | None = None) -
         return run
 
 
-def shared_effort(key: Hashable, start: Callable[[Callable[[T], None]], Job[T]]) -> Effort[T]:
+def shared_effort(key: Hashable, start: Callable[[Callable[[T], None]], Job[T]]) -> SharedJob[T]:
     """The same work for everyone who asks with this key, for as long as one of them holds it."""
     with _lock:
         effort = _efforts.get(key)
         if effort is None:
-            effort = _efforts[key] = Effort(start)
+            effort = _efforts[key] = SharedJob(start)
         return effort
 
 

@@ -22,20 +22,23 @@ _ACTIVATIONS_A_CHUNK = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """`wanted` is what the loss compares with; `labels` are class numbers. Either may be absent."""
+    """Encoded rows on a device.
+
+    `targets` are what the loss compares with; `labels` are class numbers. Either may be absent.
+    """
 
     inputs: Tensor
-    wanted: Tensor | None
+    targets: Tensor | None
     labels: Tensor | None
 
     def __len__(self) -> int:
         return len(self.inputs)
 
     def __getitem__(self, rows: slice | Tensor) -> "Examples":
-        wanted, labels = (
-            None if part is None else part[rows] for part in (self.wanted, self.labels)
+        targets, labels = (
+            None if part is None else part[rows] for part in (self.targets, self.labels)
         )
-        return Examples(self.inputs[rows], wanted, labels)
+        return Examples(self.inputs[rows], targets, labels)
 
 
 def examples_of(experiment: Experiment, rows: Tensor | slice, device: str = "cpu") -> Examples:
@@ -44,9 +47,9 @@ def examples_of(experiment: Experiment, rows: Tensor | slice, device: str = "cpu
     inputs = dataset.encode(dataset.raw.rows[rows]).to(experiment.dtype).to(device)
     if dataset.targets is None:
         return Examples(inputs, None, None)
-    targets = dataset.targets[rows]
-    wanted = experiment.objective.encode(targets, experiment.dtype).to(device)
-    return Examples(inputs, wanted, targets.to(device) if dataset.classes else None)
+    given = dataset.targets[rows]
+    targets = experiment.objective.encode(given, experiment.dtype).to(device)
+    return Examples(inputs, targets, given.to(device) if dataset.classes else None)
 
 
 @lru_cache(maxsize=64)
@@ -65,7 +68,10 @@ def chunks(layers: Sequence[Layer], rows: int) -> Iterator[slice]:
 
 
 class Scores(NamedTuple):
-    """In evaluation mode and without penalties. None where there is nothing to score."""
+    """A run's losses and accuracies.
+
+    In evaluation mode and without penalties. None where there is nothing to score.
+    """
 
     train_loss: float | None
     test_loss: float | None
@@ -89,14 +95,14 @@ def score(
 ) -> Job[list[Scores]]:
     """The first `trained` examples are the training rows. There is one entry for each seed."""
     seeds = layers[0].bias.shape[:-1]
-    if examples.wanted is None or not len(examples):
+    if examples.targets is None or not len(examples):
         return [Scores(None, None, None, None)] * seeds.numel()
     losses, hits = [], []
     for rows in chunks(layers, len(examples)):
         with torch.inference_mode():
-            output, wanted = forward(layers, examples.inputs[rows]), examples.wanted[rows]
+            output, targets = forward(layers, examples.inputs[rows]), examples.targets[rows]
             losses.append(
-                objective.per_row(output, wanted.expand(*seeds, *wanted.shape)).cpu().numpy()
+                objective.per_row(output, targets.expand(*seeds, *targets.shape)).cpu().numpy()
             )
             if examples.labels is not None:
                 hits.append((objective.predict(output) == examples.labels[rows]).cpu().numpy())

@@ -16,17 +16,18 @@ from mlpviz.text import InputError
 from mlpviz.training.examples import score, split_examples
 from mlpviz.training.history import Curve
 from mlpviz.training.jobs import finish
-from mlpviz.training.run import Moment, Run, Saved
+from mlpviz.training.run import Moment, Run, SavedState
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
 
-_MOST_LINKED_PARAMETERS = 250
+_MAX_LINKED_PARAMETERS = 250
 
 
 @dataclass(frozen=True, eq=False)
 class Fork:
-    """`shared` lists the layers, from 1, that begin with the trunk's weights.
+    """A variant of a run.
 
-    No link can describe a `grafted` run, whose start was put together from another's weights.
+    `shared` lists the layers, from 1, that begin with the trunk's weights. No link can describe a
+    `grafted` run, whose start was put together from another's weights.
     """
 
     run: Run
@@ -57,7 +58,7 @@ def fork(trunk: Moment, changes: Mapping[str, str]) -> Fork:
     start, shared = _grafted(trunk, experiment, own)
     if not trunk.step and torch.equal(start.values, own.values):
         return Fork(Run(experiment, device), shared)
-    if start.moments is own.moments:
+    if start.optimizer_state is own.optimizer_state:
         experiment = replace(experiment, optimizer_start=trunk.step)
     examples, epoch = split_examples(experiment, device), trunk.position.epoch
     own_scores = finish(
@@ -65,7 +66,7 @@ def fork(trunk: Moment, changes: Mapping[str, str]) -> Fork:
     )
     before = trunk.run.curve.until(epoch - 1)
     curve = Curve([*before.epochs, epoch], before.scores + own_scores)
-    return Fork(Run(experiment, device, saved=Saved(start, curve)), shared, grafted=True)
+    return Fork(Run(experiment, device, saved=SavedState(start, curve)), shared, grafted=True)
 
 
 def _changed(base: Experiment, step: int, changes: Mapping[str, str]) -> Experiment:
@@ -99,8 +100,10 @@ def _grafted(trunk: Moment, experiment: Experiment, own: Snapshot) -> tuple[Snap
         for tensor, given in zip(layer.tensors[:count], source.tensors[:count], strict=True):
             tensor.copy_(given)
     alike = (old.widths, old.norms, trunk.experiment.opt) == (new.widths, new.norms, experiment.opt)
-    moments = trunk.snapshot.moments if alike else own.moments
-    return Snapshot(trunk.step, values, buffers, moments), [number for number, _a, _b in pairs]
+    optimizer_state = trunk.snapshot.optimizer_state if alike else own.optimizer_state
+    return Snapshot(trunk.step, values, buffers, optimizer_state), [
+        number for number, _a, _b in pairs
+    ]
 
 
 def starting_from(moment: Moment, name: str) -> Experiment:
@@ -110,7 +113,7 @@ def starting_from(moment: Moment, name: str) -> Experiment:
     silenced = tuple(Edit(0, "mute", place, 1.0) for place in sorted(old.muted_at(step)))
     fresh = replace(old, edits=silenced, optimizer_start=0, weights=(), model=None, **live)
     plain = set(old.architecture.norms) == {"none"}
-    if plain and old.architecture.parameter_count <= _MOST_LINKED_PARAMETERS:
+    if plain and old.architecture.parameter_count <= _MAX_LINKED_PARAMETERS:
         return replace(fresh, weights=typed_weights(moment.layers))
     checksum = f"{zlib.crc32(moment.snapshot.values.cpu().numpy().data):08x}"
     return replace(fresh, model=Model(name, checksum, converted(moment.layers, old.dtype)))

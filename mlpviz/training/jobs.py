@@ -50,7 +50,7 @@ def portion(job: Job[T], start: float, share: float) -> Job[T]:
         return result
 
 
-class Effort(Generic[T]):
+class SharedJob(Generic[T]):
     """A job that outlasts its tickets: whoever wants the result takes it further.
 
     `start` is given a function with which the job can publish what it has so far, as `latest`.
@@ -63,7 +63,7 @@ class Effort(Generic[T]):
         self._job: Job[T] | None = start(partial(_replace_content, self._published))
 
     @classmethod
-    def finished(cls, result: T) -> "Effort[T]":
+    def finished(cls, result: T) -> "SharedJob[T]":
         return cls(lambda _publish: in_one_go(lambda: result))
 
     @property

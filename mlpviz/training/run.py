@@ -17,7 +17,7 @@ from mlpviz.experiment.settings import Experiment
 from mlpviz.network.parameters import Layer
 from mlpviz.training.examples import Examples, Scores, fixed_sample, score, split_examples
 from mlpviz.training.history import Checkpoints, Curve
-from mlpviz.training.jobs import Effort, Job
+from mlpviz.training.jobs import Job, SharedJob
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
 from mlpviz.training.trainer import Trainer
 
@@ -45,10 +45,10 @@ class Moment:
 
     @property
     def position(self) -> Position:
-        return self.experiment.calendar.position(self.step)
+        return self.experiment.clock.position(self.step)
 
 
-class Saved(NamedTuple):
+class SavedState(NamedTuple):
     """A state from a file. Training amplifies rounding, so another machine might never reach it."""
 
     snapshot: Snapshot
@@ -56,10 +56,11 @@ class Saved(NamedTuple):
 
 
 class Run:
-    """`curve` holds the scores by epoch. `last_step` is where a run that cannot go on ends.
+    """An experiment on a device, which can reach any step.
 
-    A `parent` that differs only in its edits hands on the past that the two share.
-    A `private` run has something of a saved state in it, and so is not what its link describes.
+    `curve` holds the scores by epoch. `last_step` is where a run that cannot go on ends. A `parent`
+    that differs only in its edits hands on the past that the two share. A `private` run has
+    something of a saved state in it, and so is not what its link describes.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class Run:
         experiment: Experiment,
         device: str = "cpu",
         parent: "Run | None" = None,
-        saved: Saved | None = None,
+        saved: SavedState | None = None,
     ) -> None:
         self.experiment, self.device = experiment, device
         if parent and (parent.device != device or not parent.experiment.same_but_edits(experiment)):
@@ -75,7 +76,7 @@ class Run:
         if parent and parent.saved and parent.saved.snapshot.step <= self._parting(parent):
             saved = saved or parent.saved
         self._parent: Run | None = parent and (parent._parent or parent)
-        self.saved: Saved | None = saved
+        self.saved: SavedState | None = saved
         self.private: bool = bool(saved or (parent and parent.private))
         self.curve = Curve()
         self.last_step: int | None = None
@@ -92,7 +93,7 @@ class Run:
         # Another process that may train the next few epochs, and what it last sent.
         self.helper: Callable[[Run, Snapshot], Job[list[tuple[Snapshot, Scores]]]] | None = None
         self._ahead: list[tuple[Snapshot, Scores]] = []
-        self._under_way: WeakValueDictionary[Hashable, Effort[Any]] = WeakValueDictionary()
+        self._under_way: WeakValueDictionary[Hashable, SharedJob[Any]] = WeakValueDictionary()
         self._idle_trainer: Trainer | None = None
 
     @cached_property
@@ -125,12 +126,12 @@ class Run:
         """How far training has come on its way to `step`."""
         if self.saved and step < self.saved.snapshot.step:
             return min(step, self._replayed_to)
-        return min(step, self.experiment.calendar.step_at(max(0, self.finite_epochs)))
+        return min(step, self.experiment.clock.step_at(max(0, self.finite_epochs)))
 
     def _together(self, key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
         """Jobs that want the same thing at once, as a class on one link does, work on it once."""
         if (effort := self._under_way.get(key)) is None:
-            effort = self._under_way[key] = Effort(lambda _publish: start())
+            effort = self._under_way[key] = SharedJob(lambda _publish: start())
         try:
             result: T = yield from effort.join()
             return result
@@ -176,7 +177,7 @@ class Run:
             self._held[0] = other._checkpoints.latest(0)
             return
         # Snapshots precede their step's edits, so the fork's is shared, but its scores are not.
-        epochs = min(self.experiment.calendar.position(fork - 1).epoch, other.finite_epochs)
+        epochs = min(self.experiment.clock.position(fork - 1).epoch, other.finite_epochs)
         self.curve, self._checkpoints = other.curve.until(epochs), other._checkpoints.until(epochs)
         self._held.update({step: held for step, held in other._held.items() if step <= fork})
         self.finite_epochs = epochs
@@ -200,24 +201,22 @@ class Run:
                 self.last_step = 0
             self._hold_saved()
             if self.saved:
-                self.finite_epochs = self.experiment.calendar.position(
-                    self.saved.snapshot.step
-                ).epoch
+                self.finite_epochs = self.experiment.clock.position(self.saved.snapshot.step).epoch
                 self.curve = self.saved.curve.until(self.finite_epochs)
 
     def _nearest(self, step: int) -> Snapshot:
         """The latest start at or before `step` from which no epoch would go unrecorded."""
-        step = min(step, self.experiment.calendar.step_at(self.finite_epochs + 1))
-        best = self._checkpoints.latest(self.experiment.calendar.position(step).epoch)
+        step = min(step, self.experiment.clock.step_at(self.finite_epochs + 1))
+        best = self._checkpoints.latest(self.experiment.clock.position(step).epoch)
         held = (snapshot for snapshot in self._held.values() if snapshot.step <= step)
         return max([best, *held], key=lambda snapshot: snapshot.step)
 
     def _fetch(self, start: Snapshot, step: int) -> Job[bool]:
         """Whether a helper has trained on from `start`. It works in whole epochs."""
-        calendar = self.experiment.calendar
-        if not self.helper or step < calendar.step_at(calendar.position(start.step).epoch + 1):
+        clock = self.experiment.clock
+        if not self.helper or step < clock.step_at(clock.position(start.step).epoch + 1):
             return False
-        if start.step == calendar.step_at(self.finite_epochs + 1):
+        if start.step == clock.step_at(self.finite_epochs + 1):
             return False  # this epoch is still to be recorded
         return (yield from self._together(("from", start.step), partial(self._take, start)))
 
@@ -230,7 +229,7 @@ class Run:
             self._held[snapshot.step] = snapshot
             self._keep_scores(snapshot.step, scores)
             self._note(
-                self.experiment.calendar.position(snapshot.step).epoch,
+                self.experiment.clock.position(snapshot.step).epoch,
                 scores,
                 partial(self._held.__getitem__, snapshot.step),
             )
@@ -238,14 +237,14 @@ class Run:
 
     def _train_from(self, start: Snapshot, step: int) -> Job[Snapshot]:
         """Returns `start` again if the run diverges on the way."""
-        calendar = self.experiment.calendar
+        clock = self.experiment.clock
         trainer, self._idle_trainer = self._idle_trainer, None
         if trainer is None:
             trainer = Trainer(self.experiment, self.train, start)
         elif trainer.step != start.step:
             trainer.load(start)
         while True:
-            epoch, steps, _ = calendar.position(trainer.step)
+            epoch, steps, _ = clock.position(trainer.step)
             new_epoch = steps == 0 and epoch > self.finite_epochs
             if new_epoch and not (yield from self._record(epoch, trainer)):
                 return start
@@ -255,7 +254,7 @@ class Run:
                     self._checkpoints.record(epoch, trainer.snapshot())
             if trainer.step == step:
                 break
-            for _ in range(min(step, calendar.step_at(epoch + 1)) - trainer.step):
+            for _ in range(min(step, clock.step_at(epoch + 1)) - trainer.step):
                 trainer.take_step()
                 yield (trainer.step - start.step) / (step - start.step)
         self._idle_trainer = trainer
@@ -278,8 +277,8 @@ class Run:
             self.finite_epochs = epoch
 
     def _diverge(self, step: int) -> None:
-        calendar = self.experiment.calendar
-        self.last_step = calendar.step_at(calendar.position(step - 1).epoch)
+        clock = self.experiment.clock
+        self.last_step = clock.step_at(clock.position(step - 1).epoch)
         self.diverged = True
 
     def _score(self, step: int, layers: list[Layer]) -> Job[Scores]:

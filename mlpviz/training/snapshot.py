@@ -22,11 +22,11 @@ class Snapshot:
     step: int
     values: Tensor
     buffers: Tensor
-    moments: tuple[Tensor, ...]
+    optimizer_state: tuple[Tensor, ...]
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:
-        return (self.values, self.buffers, *self.moments)
+        return (self.values, self.buffers, *self.optimizer_state)
 
     @classmethod
     def of(cls, step: int, tensors: Sequence[Tensor]) -> "Snapshot":
@@ -59,7 +59,7 @@ def first_snapshot(experiment: Experiment, seed: int | None = None) -> Snapshot:
         weights, biases = (per_layer(i, len(layers)) for i in (experiment.init, experiment.bias))
         draw_parameters(layers, weights, biases, experiment.seed if seed is None else seed)
     zeros = torch.zeros((), dtype=dtype).expand(trained_count(experiment))
-    return Snapshot(0, values, buffers, (zeros,) * OPTIMIZERS[experiment.opt].moments)
+    return Snapshot(0, values, buffers, (zeros,) * OPTIMIZERS[experiment.opt].state_tensors)
 
 
 def apply_edits(experiment: Experiment, step: int, layers: Sequence[Layer]) -> None:
@@ -72,12 +72,12 @@ def apply_edits(experiment: Experiment, step: int, layers: Sequence[Layer]) -> N
             else:
                 layer.bias[..., edit.place[1]] = edit.value
     for layer in layers:
-        layer.audible = None
+        layer.mask = None
     for index, neuron in experiment.muted_at(step):
         layer = layers[index]
-        if layer.audible is None:
-            layer.audible = layer.bias.new_ones(layer.bias.shape[-1])
-        layer.audible[neuron] = 0
+        if layer.mask is None:
+            layer.mask = layer.bias.new_ones(layer.bias.shape[-1])
+        layer.mask[neuron] = 0
 
 
 def layers_at(experiment: Experiment, snapshot: Snapshot) -> list[Layer]:

@@ -12,7 +12,7 @@ from mlpviz.experiment.settings import Experiment
 from mlpviz.training.examples import Examples, Scores, score, split_examples
 from mlpviz.training.history import Curve
 from mlpviz.training.jobs import Job, portion
-from mlpviz.training.run import Saved
+from mlpviz.training.run import SavedState
 from mlpviz.training.snapshot import Snapshot, first_snapshot, layers_at
 from mlpviz.training.trainer import Trainer
 
@@ -35,7 +35,7 @@ class Outcome:
 
     @property
     def epochs(self) -> list[int]:
-        return [self.experiment.calendar.position(step).epoch for step in self.steps]
+        return [self.experiment.clock.position(step).epoch for step in self.steps]
 
     @property
     def diverged(self) -> int:
@@ -54,10 +54,10 @@ class Outcome:
             self.steps[-1], [part[row].clone() for part in self.states[group].tensors]
         )
 
-    def saved(self, seed: int) -> Saved:
+    def saved(self, seed: int) -> SavedState:
         """What the run with this seed needs to show these very weights."""
         scores = [self.scores_of(seed, point) for point in range(len(self.steps))]
-        return Saved(self.state_of(seed), Curve(self.epochs, scores))
+        return SavedState(self.state_of(seed), Curve(self.epochs, scores))
 
 
 def sweep(

@@ -32,9 +32,10 @@ _BINDINGS: dict[object, Callable[..., Tensor]] = {
 
 
 class Tape:
-    """`function` must do the same operations whatever the values, on tensors that stay in place.
+    """A function's kernels, recorded once and replayed.
 
-    Each call returns the same tensor, overwritten.
+    `function` must do the same operations whatever the values, on tensors that stay in place. Each
+    call returns the same tensor, overwritten.
     """
 
     def __init__(self, function: Callable[[], Tensor]) -> None:

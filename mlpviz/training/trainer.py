@@ -18,7 +18,7 @@ from mlpviz.training.tape import Tape
 
 # Above this many values in a step, arithmetic outweighs the overhead that a tape saves.
 # A stack gains for longer, from reusing its memory.
-_MOST_TAPED_VALUES = 200_000
+_MAX_TAPED_VALUES = 200_000
 
 
 def shuffle_seed(seed: int, epoch: int) -> int:
@@ -40,11 +40,11 @@ def dropout_masks(
     return [blank.bernoulli_(keep, generator=generator).div_(keep) for blank in blanks if keep < 1]
 
 
-class _Bench(NamedTuple):
+class _BatchBuffers(NamedTuple):
     """Where batches of one size are put, and the function that gives their flat gradient."""
 
     inputs: Tensor
-    wanted: Tensor
+    targets: Tensor
     masks: list[Tensor]
     gradient: Callable[[], Tensor]
 
@@ -61,7 +61,7 @@ class Trainer:
         self._update = partial(OPTIMIZERS[experiment.opt].update, self._trained)
         self._edit_steps = {edit.step for edit in experiment.edits}
         self._generator = torch.Generator()
-        self._benches: dict[int, _Bench] = {}
+        self._buffers_by_size: dict[int, _BatchBuffers] = {}
         self._rules: object = None
         self._settings: dict[str, float] = {}
         self._batches: list[Tensor] = []
@@ -84,23 +84,23 @@ class Trainer:
 
     def take_step(self) -> None:
         rows = self._next_batch()
-        bench = self._benches.get(rows.shape[-1]) or self._new_bench(rows.shape[-1])
+        buffers = self._buffers_by_size.get(rows.shape[-1]) or self._new_buffers(rows.shape[-1])
         rows = rows.view(-1) if self._seeds else rows
-        torch.index_select(self._train.inputs, 0, rows, out=bench.inputs)
-        torch.index_select(self._wanted, 0, rows, out=bench.wanted)
-        if bench.masks:
-            self._draw_masks(bench.masks)
+        torch.index_select(self._train.inputs, 0, rows, out=buffers.inputs)
+        torch.index_select(self._targets, 0, rows, out=buffers.targets)
+        if buffers.masks:
+            self._draw_masks(buffers.masks)
         self.step += 1
         updates = self.step - self._experiment.optimizer_start
-        self._update(bench.gradient(), self._state[2:], self._settings["lr"], updates)
+        self._update(buffers.gradient(), self._state[2:], self._settings["lr"], updates)
         self._before_edits = None
         if self.step in self._edit_steps:
             self._take_up_settings()
 
     @property
-    def _wanted(self) -> Tensor:
-        assert self._train.wanted is not None, "an untrainable experiment has no trainer"
-        return self._train.wanted
+    def _targets(self) -> Tensor:
+        assert self._train.targets is not None, "an untrainable experiment has no trainer"
+        return self._train.targets
 
     def _copy(self) -> Snapshot:
         return Snapshot.of(self.step, [tensor.clone() for tensor in self._state])
@@ -113,12 +113,12 @@ class Trainer:
         self._batches = []
         rules = (self._settings | {"lr": 0}, experiment.muted_at(step))
         if rules != self._rules:  # a tape has them built in
-            self._rules, self._benches = rules, {}
+            self._rules, self._buffers_by_size = rules, {}
 
     def _next_batch(self) -> Tensor:
         """Row numbers: (rows,), or (seeds, rows)."""
         if not self._batches:
-            epoch, _, used = self._experiment.calendar.position(self.step)
+            epoch, _, used = self._experiment.clock.position(self.step)
             order = self._row_order(epoch)[..., used:].split(int(self._settings["batch"]), dim=-1)
             self._batches = [rows.contiguous() for rows in reversed(order)]
         return self._batches.pop()
@@ -126,7 +126,7 @@ class Trainer:
     def _row_order(self, epoch: int) -> Tensor:
         count, experiment = len(self._train), self._experiment
         # What counts is the batch size as the epoch began, or an edit would reshuffle it midway.
-        if experiment.setting_at("batch", experiment.calendar.step_at(epoch)) >= count:
+        if experiment.setting_at("batch", experiment.clock.step_at(epoch)) >= count:
             order = torch.arange(count).expand(*self._state[0].shape[:-1], count)
         else:
             orders = [
@@ -145,12 +145,12 @@ class Trainer:
             for mask, values in zip(masks, drawn, strict=True):
                 (mask[index] if self._seeds else mask).copy_(values)
 
-    def _new_bench(self, rows: int) -> _Bench:
+    def _new_buffers(self, rows: int) -> _BatchBuffers:
         experiment, values = self._experiment, self._state[0]
         shape = (*values.shape[:-1], rows)
         count = max(1, len(self._seeds)) * rows
         inputs = values.new_empty(count, self._train.inputs.shape[1])
-        wanted = self._wanted.new_empty(count, *self._wanted.shape[1:])
+        targets = self._targets.new_empty(count, *self._targets.shape[1:])
         dropped = experiment.hidden if self._settings["dropout"] else ()
         masks = [values.new_empty(*shape, width) for width in dropped]
         layers, leaves = differentiable(self.layers)
@@ -161,7 +161,7 @@ class Trainer:
         def gradient() -> Tensor:
             batch = inputs.unflatten(0, shape)
             output = last(signals(layers, batch, training=True, dropout_masks=masks))
-            loss = experiment.objective.mean(output, wanted.unflatten(0, shape))
+            loss = experiment.objective.mean(output, targets.unflatten(0, shape))
             if seeds:  # the sum of the seeds' losses gives each seed its own gradient
                 loss = loss * seeds
             if l1:
@@ -172,9 +172,11 @@ class Trainer:
             return torch.cat([part.flatten(len(shape) - 1) for part in parts], dim=-1)
 
         size = values.numel() + count * sum(experiment.architecture.widths)
-        taped = values.device.type == "cpu" and size <= _MOST_TAPED_VALUES * (10 if seeds else 1)
-        self._benches[rows] = _Bench(inputs, wanted, masks, Tape(gradient) if taped else gradient)
-        return self._benches[rows]
+        taped = values.device.type == "cpu" and size <= _MAX_TAPED_VALUES * (10 if seeds else 1)
+        self._buffers_by_size[rows] = _BatchBuffers(
+            inputs, targets, masks, Tape(gradient) if taped else gradient
+        )
+        return self._buffers_by_size[rows]
 
 
 def advance(experiment: Experiment, state: Snapshot, steps: int) -> Snapshot:

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlpviz.files.exports import EXPORTS, Export
-from mlpviz.server.shared import load_of, submit
+from mlpviz.server.shared import cost_of, submit
 from mlpviz.text import _
 from mlpviz.training.jobs import Job
 from mlpviz.ui import browser
@@ -19,7 +19,7 @@ def _written(export: Export, visitor: Visitor, step: int) -> bytes:
     def job() -> Job[bytes]:
         return (yield from export.write((yield from run.seek(step))))
 
-    ticket = submit(job(), load_of(run.experiment))
+    ticket = submit(job(), cost_of(run.experiment))
     while not ticket.wait(1):
         pass
     return ticket.result()

@@ -17,7 +17,7 @@ from mlpviz.views import depth
 
 
 @dataclass(frozen=True)
-class Mended:
+class BeforeFix:
     """How things stood before a fix. It is shown for as long as the `cue` is the visitor's."""
 
     cue: str
@@ -32,8 +32,8 @@ def apply_fix(visitor: Visitor, finding: Finding) -> None:
     with visitor.refusing():
         fix = fix_for(finding, moment, diagnosis)
         reached = visitor.reached if fix.experiment == moment.experiment else 0
-        visitor.apply(Place(fix.experiment, fix.experiment.calendar.step_at(fix.epoch), reached))
-        st.session_state["mended"] = Mended(
+        visitor.apply(Place(fix.experiment, fix.experiment.clock.step_at(fix.epoch), reached))
+        st.session_state["mended"] = BeforeFix(
             visitor.cue, finding, fix.label, diagnosis.report, moment.scores
         )
 
@@ -66,7 +66,7 @@ def show_findings(visitor: Visitor, diagnosis: Diagnosis) -> None:
 
 
 def show_before_and_after(visitor: Visitor) -> None:
-    before: Mended | None = st.session_state.get("mended")
+    before: BeforeFix | None = st.session_state.get("mended")
     if before is None or before.cue != visitor.cue or visitor.playing:
         return
     after, scores = visitor.diagnosis(), visitor.moment().scores

@@ -10,8 +10,8 @@ import streamlit as st
 from mlpviz.analysis import gates
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.values import real, write_matrix
-from mlpviz.experiment.view import GATES, MOST_GATE_WEIGHT, View
-from mlpviz.server.shared import Load
+from mlpviz.experiment.view import GATES, MAX_GATE_WEIGHT, View
+from mlpviz.server.shared import JobCost
 from mlpviz.text import _
 from mlpviz.ui import browser, visits, widgets
 from mlpviz.ui.visitor import Visitor
@@ -62,7 +62,7 @@ def _choose_gate(visitor: Visitor) -> None:
 
 def _viewed(visitor: Visitor) -> GateView:
     return visitor.work(
-        view_gate(gates.gate_experiment(visitor.view), visitor.view.gate.upper()), load=Load()
+        view_gate(gates.gate_experiment(visitor.view), visitor.view.gate.upper()), load=JobCost()
     )
 
 
@@ -99,7 +99,7 @@ def _show_single_gate(visitor: Visitor) -> None:
             moved = widgets.bound(
                 f"gate-{view.gate}-{index}", value, partial(_slide, visitor, index)
             )
-            st.slider(label, -MOST_GATE_WEIGHT, MOST_GATE_WEIGHT, value, 0.5, format="%g", **moved)
+            st.slider(label, -MAX_GATE_WEIGHT, MAX_GATE_WEIGHT, value, 0.5, format="%g", **moved)
     with middle:
         browser.chart(gate.diagram, "gate-diagram", _("The gate as a neuron"))
         _truth_table(gate)

@@ -13,7 +13,7 @@ from mlpviz.experiment.limits import memory_budget
 from mlpviz.server import shared
 from mlpviz.server.memory import resident_bytes
 from mlpviz.server.rates import Rates
-from mlpviz.ui.reach import is_loopback
+from mlpviz.ui.public_url import is_loopback
 
 _first_visit = threading.Lock()
 

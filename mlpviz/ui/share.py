@@ -10,7 +10,7 @@ from mlpviz.experiment.view import CONTROLS, VIEW_KEYS
 from mlpviz.text import _
 from mlpviz.ui import visits, widgets
 from mlpviz.ui.controls import control_label
-from mlpviz.ui.reach import public_url
+from mlpviz.ui.public_url import public_url
 from mlpviz.ui.visitor import Visitor
 
 _LONGEST_SAFE_LINK = 4000  # escaping can double it, and proxies commonly stop at 8,000

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlpviz.data.encoding import FEATURES
 from mlpviz.data.sources import SOURCES
-from mlpviz.experiment import layering
+from mlpviz.experiment import layer_edits
 from mlpviz.experiment.link import split_query
 from mlpviz.experiment.revise import unused_keys
 from mlpviz.text import _, short
@@ -108,13 +108,13 @@ def _widths(visitor: Visitor) -> None:
             help=_("Remove the last hidden layer."),
             disabled=not experiment.hidden,
             on_click=lambda: visitor.change(
-                layering.without_layer(visitor.experiment, len(visitor.experiment.hidden) - 1)
+                layer_edits.without_layer(visitor.experiment, len(visitor.experiment.hidden) - 1)
             ),
         )
         st.button(
             "＋",
             help=_("Add a hidden layer."),
-            on_click=lambda: visitor.change(layering.with_another_layer(visitor.experiment)),
+            on_click=lambda: visitor.change(layer_edits.with_another_layer(visitor.experiment)),
         )
 
 
@@ -155,12 +155,12 @@ def _each_layer(visitor: Visitor) -> None:
     layer = widgets.count(_("Layer"), "edited-layer", depth, help=help_text, width="stretch") - 1
 
     def commit(key: str, text: str) -> None:
-        visitor.change(layering.with_layer_value(visitor.experiment, key, layer, text))
+        visitor.change(layer_edits.with_layer_value(visitor.experiment, key, layer, text))
 
     if layer == depth - 1:
         control(visitor, "out")
-    for key in layering.LAYER_KEYS:
-        if layer >= len(values := layering.layer_values(experiment, key)):
+    for key in layer_edits.LAYER_KEYS:
+        if layer >= len(values := layer_edits.layer_values(experiment, key)):
             continue
         if key == "hidden":
             help_text = _("The number of neurons in this layer.")

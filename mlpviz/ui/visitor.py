@@ -18,11 +18,11 @@ from mlpviz.experiment.revise import edited, revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.uploads import NO_UPLOADS
 from mlpviz.experiment.view import QUESTION_KEYS, VIEW_KEYS, View
-from mlpviz.server.shared import BUDGET, Load, load_of, shared_effort, shared_run
+from mlpviz.server.shared import BUDGET, JobCost, cost_of, shared_effort, shared_run
 from mlpviz.text import InputError, _, exact
 from mlpviz.training.devices import choose_device
-from mlpviz.training.jobs import Effort, Job, finish
-from mlpviz.training.run import Moment, Run, Saved
+from mlpviz.training.jobs import Job, SharedJob, finish
+from mlpviz.training.run import Moment, Run, SavedState
 from mlpviz.ui.waiting import work
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Place(NamedTuple):
     experiment: Experiment
     step: int = 0
     reached: int = 0
-    saved: Saved | None = None
+    saved: SavedState | None = None
 
 
 class Visitor:
@@ -54,7 +54,7 @@ class Visitor:
         self.step = self.reached = link.step
         self.cue = ""
         self.opened_cue = ""  # of the last link opened, which halts play
-        self.study: tuple[Hashable, Effort[Any]] | None = None  # Compare's, kept across runs
+        self.study: tuple[Hashable, SharedJob[Any]] | None = None  # Compare's, kept across runs
         self.lesson_page = ""
         self.lesson_start: tuple[Experiment, View] | None = None
         self.uploads = NO_UPLOADS
@@ -62,7 +62,7 @@ class Visitor:
         self.errors = list(link.errors)
         self.notes = list(link.notes)
         self.experiment = link.experiment
-        self._saved: Saved | None = None
+        self._saved: SavedState | None = None
         self._run: Run | None = None
         self.stage: Any = None  # the stage's session, while that page is open
         self.active_at = time.monotonic()
@@ -106,21 +106,21 @@ class Visitor:
         job: Job[T],
         text: str = "",
         on_stop: Callable[[], None] | None = None,
-        load: Load | None = None,
+        load: JobCost | None = None,
     ) -> T:
         """Waits for a job on the current run, or for one of another `load`."""
         self.active_at = math.inf  # never idle while waiting
         try:
-            return work(job, load or load_of(self.experiment), text, on_stop)
+            return work(job, load or cost_of(self.experiment), text, on_stop)
         finally:
             self.active_at = time.monotonic()
 
     def outcome(
         self,
-        effort: Effort[T],
+        effort: SharedJob[T],
         text: str = "",
         on_stop: Callable[[], None] | None = None,
-        load: Load | None = None,
+        load: JobCost | None = None,
     ) -> T:
         """One that is done needs no turn in a queue, and no memory."""
         return (
@@ -158,7 +158,7 @@ class Visitor:
         except InputError as error:
             self.errors = [error.with_traceback(None)]
 
-    def open(self, link: Link, saved: Saved | None = None) -> None:
+    def open(self, link: Link, saved: SavedState | None = None) -> None:
         with self.refusing():
             self.apply(Place(link.experiment, link.step, saved=saved))
             self.view = replace(link.view.displayed_as(self.view), lesson=self.view.lesson)
@@ -258,5 +258,5 @@ class Visitor:
         return self.measured("diagnosis", diagnose)
 
     def current_view(self) -> View:
-        epoch, steps, _rows = self.experiment.calendar.position(self.step)
+        epoch, steps, _rows = self.experiment.clock.position(self.step)
         return replace(self.view, epoch=epoch, step=steps)

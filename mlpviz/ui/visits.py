@@ -8,7 +8,7 @@ import streamlit as st
 from mlpviz.experiment.link import Link, link_keys, read_keys
 from mlpviz.experiment.view import DISPLAY_KEYS
 from mlpviz.lessons.files import find_step
-from mlpviz.training.run import Saved
+from mlpviz.training.run import SavedState
 from mlpviz.ui import uploads
 from mlpviz.ui.visitor import Visitor
 
@@ -91,7 +91,7 @@ def page_file(name: str) -> str:
     return f"pages/{name}.py"
 
 
-def open_link(link: Link, page: str, saved: Saved | None = None) -> None:
+def open_link(link: Link, page: str, saved: SavedState | None = None) -> None:
     """Makes it the person's own run, and goes to the page."""
     visitor = leave_lesson()
     link.view = replace(link.view, controls=visitor.view.controls)

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from mlpviz.server.shared import Load, submit
+from mlpviz.server.shared import JobCost, submit
 from mlpviz.text import _, percent
 from mlpviz.training.jobs import Job
 from mlpviz.ui import widgets
@@ -15,7 +15,9 @@ T = TypeVar("T")
 _QUIET_SECONDS = 0.6  # work that ends within this shows no progress bar
 
 
-def work(job: Job[T], load: Load, text: str = "", on_stop: Callable[[], None] | None = None) -> T:
+def work(
+    job: Job[T], load: JobCost, text: str = "", on_stop: Callable[[], None] | None = None
+) -> T:
     """Any rerun interrupts the wait, and so ends the job."""
     ticket = submit(job, load)
     try:

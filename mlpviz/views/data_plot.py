@@ -24,7 +24,7 @@ from mlpviz.training.examples import examples_of, fixed_sample
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
 
-MOST_POINTS = 600
+MAX_POINTS = 600
 _CURVE_POINTS = 200
 
 
@@ -38,16 +38,17 @@ def plot_kind(experiment: Experiment) -> str:
 
 
 class DataPlot:
-    """The `backdrop` never changes in a run. `live` gives the traces that lie under it.
+    """A run's main plot.
 
-    `marks` scales the points, for a plot that is drawn small.
+    The `backdrop` never changes in a run. `live` gives the traces that lie under it. `marks` scales
+    the points, for a plot that is drawn small.
     """
 
     def __init__(self, experiment: Experiment, device: str = "cpu", marks: float = 1) -> None:
         self.experiment, self.device, self._marks = experiment, device, marks
         self.kind = plot_kind(experiment)
         dataset = experiment.dataset
-        self.rows = fixed_sample(len(dataset.raw.rows), MOST_POINTS)
+        self.rows = fixed_sample(len(dataset.raw.rows), MAX_POINTS)
         self.examples = examples_of(experiment, self.rows, device)
         self.in_train = torch.isin(self.rows, dataset.train).numpy()
         targets = dataset.raw.targets

@@ -121,7 +121,7 @@ class Formulas:
     def _activation(self, layer: int, neuron: int, z: str, a: str) -> list[tuple[str, ...]]:
         one, signal = self.worked.layers[layer], self.worked.signal(layer)
         pre, result = self.number(signal.pre[neuron]), self._result(signal.post[neuron])
-        if one.audible is not None and not one.audible[neuron]:
+        if one.mask is not None and not one.mask[neuron]:
             return [(a, rf"{result} \quad \text{{{_('(silenced)')}}}")]
         if one.activation == "softmax":
             total = self.number(signal.pre.cpu().double().exp().sum())
@@ -139,30 +139,32 @@ class Formulas:
     def loss(self) -> str:
         worked = self.worked
         assert worked.trace.gradients
-        output, wanted, result = (
+        output, targets, result = (
             worked.signal(-1),
-            worked.wanted,
+            worked.targets,
             self._result(worked.trace.gradients.loss),
         )
         if (weight := LOSSES[worked.objective.loss].weight) is None:
-            beliefs = worked.objective.beliefs(output)
-            if len(wanted) > 1:
-                symbols, belief = (
+            probabilities = worked.objective.probabilities(output)
+            if len(targets) > 1:
+                symbols, probability = (
                     rf"-\ln p_{{\text{{{_('target')}}}}}",
-                    self.number(beliefs[wanted.argmax()]),
+                    self.number(probabilities[targets.argmax()]),
                 )
             else:
-                symbols = r"-y \ln p - (1 - y) \ln(1 - p), \quad y = " + self.number(wanted[0])
-                belief = (
-                    self.number(beliefs[0]) if wanted[0] else f"(1 - {self.number(beliefs[0])})"
+                symbols = r"-y \ln p - (1 - y) \ln(1 - p), \quad y = " + self.number(targets[0])
+                probability = (
+                    self.number(probabilities[0])
+                    if targets[0]
+                    else f"(1 - {self.number(probabilities[0])})"
                 )
-            return _aligned(("L", symbols, rf"-\ln {belief} = {result}"))
+            return _aligned(("L", symbols, rf"-\ln {probability} = {result}"))
         _symbols, figures = self._sum(
-            (output.post - wanted).square(),
+            (output.post - targets).square(),
             str,
-            lambda k: f"({self.number(output.post[k])} - {self._factor(wanted[k])})^2",
+            lambda k: f"({self.number(output.post[k])} - {self._factor(targets[k])})^2",
         )
-        share = _fraction(weight(len(wanted)))
+        share = _fraction(weight(len(targets)))
         return _aligned(
             (
                 "L",
@@ -182,8 +184,13 @@ class Formulas:
         s, z, a = (self._symbol(letter, layer, neuron) for letter in "sza")
         result = self._result(back.pre[neuron])
         if back.post is None:
-            belief, wanted = worked.objective.beliefs(signal)[neuron], worked.wanted[neuron]
-            return [(_by(z), f"p - y = {self.number(belief)} - {self.number(wanted)} = {result}")]
+            probability, targets = (
+                worked.objective.probabilities(signal)[neuron],
+                worked.targets[neuron],
+            )
+            return [
+                (_by(z), f"p - y = {self.number(probability)} - {self.number(targets)} = {result}")
+            ]
         equations = [(_by(a), *self._at_activation(layer, neuron))]
         if back.slope is None:
             mixed = self._factor(back.post @ signal.post)
@@ -201,7 +208,7 @@ class Formulas:
         result = self._result(at_post[neuron])
         if weight := layer == len(worked.layers) - 1 and LOSSES[worked.objective.loss].weight:
             share = _fraction(2 * weight(len(at_post)))
-            figures = f"{self.number(worked.signal(-1).post[neuron])} - {self._factor(worked.wanted[neuron])}"
+            figures = f"{self.number(worked.signal(-1).post[neuron])} - {self._factor(worked.targets[neuron])}"
             return (f"{share}(a - y) = {share}({figures}) = {result}",)
         following, weights = (
             worked.backs[layer + 1].summed,

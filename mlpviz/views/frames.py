@@ -11,9 +11,9 @@ from mlpviz.figures.words import in_words
 from mlpviz.text import _, percent, short
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment, Run
-from mlpviz.views.cutout import Cutout
 from mlpviz.views.data_plot import DataPlot
 from mlpviz.views.hidden_space import hidden_space_figure
+from mlpviz.views.network_diagram import NetworkDiagram
 from mlpviz.views.progress import confusion_figure
 
 _COARSE_SIDE = 36
@@ -21,10 +21,11 @@ _COARSE_SIDE = 36
 
 @dataclass(frozen=True)
 class Options:
-    """`panel` is `network`, `confusion`, or a hidden layer's number for its hidden space.
+    """What a frame should hold.
 
-    In motion, `gradients` are worked out only while somebody looks at them, and a crowded server
-    makes `coarse` pictures.
+    `panel` is `network`, `confusion`, or a hidden layer's number for its hidden space. In motion,
+    `gradients` are worked out only while somebody looks at them, and a crowded server makes
+    `coarse` pictures.
     """
 
     panel: str = "network"
@@ -34,17 +35,17 @@ class Options:
     coarse: bool = False
 
 
-class Camera:
+class FrameRenderer:
     """Takes frames of one run. A `sharp` frame is for looking at; the others are for motion."""
 
     def __init__(self, run: Run) -> None:
         self.plot = DataPlot(run.experiment, run.device)
-        self.cutout = Cutout(self.plot)
+        self.diagram = NetworkDiagram(self.plot)
 
     def panels(self) -> dict[str, str]:
         experiment = self.plot.experiment
         panels = {"network": _("Network")}
-        for layer in self.cutout.layers[1:-1]:
+        for layer in self.diagram.layers[1:-1]:
             panels[str(layer)] = _("Hidden space of layer {number}", number=layer)
         if 0 < experiment.dataset.classes <= 100:
             panels["confusion"] = _("Confusion matrix")
@@ -60,7 +61,7 @@ class Camera:
             "step": moment.step,
             "epoch": epoch,
             "steps": steps,
-            "time": run.experiment.calendar.epochs(moment.step),
+            "time": run.experiment.clock.epochs(moment.step),
             "sharp": sharp,
             "scores": [*map(short, moment.scores[:2]), *map(percent, moment.scores[2:])],
             "plot": (
@@ -77,7 +78,7 @@ class Camera:
             passed = yield from trace(moment.layers, run.experiment.objective, run.sample)
         if panel == "network":
             gradients = passed.gradients if sharp or options.gradients else None
-            frame["network"] = yield from self.cutout.measure(
+            frame["network"] = yield from self.diagram.measure(
                 moment, gradients, sharp=sharp, coarse=options.coarse
             )
         elif panel != "confusion":
@@ -92,7 +93,7 @@ class Camera:
         return frame
 
     def _ridges(self, moment: Moment, passed: Trace) -> dict[str, Figure]:
-        numbers = self.cutout.layers[1:]
+        numbers = self.diagram.layers[1:]
         names = [str(number) for number in numbers]
         weights = [describe(moment.layers[number - 1].weight) for number in numbers]
         activations = [describe(passed.signals[number - 1].post) for number in numbers]

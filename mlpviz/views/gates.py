@@ -31,10 +31,10 @@ def view_gate(experiment: Experiment, name: str) -> Job[GateView]:
     """`name` is the single gate's. With a hidden layer, the gates are NAND, OR and AND."""
     run = Run(experiment)
     moment, plot = (yield from run.seek(0)), DataPlot(experiment)
-    rows, wanted = run.train.inputs.tolist(), run.train.labels
-    assert wanted is not None
+    rows, targets = run.train.inputs.tolist(), run.train.labels
+    assert targets is not None
     passed = list(signals(moment.layers, run.train.inputs))
-    right = experiment.objective.predict(passed[-1]) == wanted
+    right = experiment.objective.predict(passed[-1]) == targets
     gates = [["NAND", "OR"], ["AND"]] if experiment.hidden else [[name]]
     heading = [
         "x₁",
@@ -50,7 +50,7 @@ def view_gate(experiment: Experiment, name: str) -> Job[GateView]:
             *map(short, rows[row] + (passed[0].post[row].tolist() if experiment.hidden else [])),
             short(passed[-1].pre[row].item()),
             short(passed[-1].post[row].item(), 3),
-            str(wanted[row].item()),
+            str(targets[row].item()),
             "✓" if right[row] else "✗",
         ]
         for row in range(4)

@@ -1,17 +1,17 @@
 """What the marks of the main plot mean."""
 
-from mlpviz.analysis.plane import MOST_PIECES
+from mlpviz.analysis.plane import MAX_PIECES
 from mlpviz.figures import style
 from mlpviz.text import _, short
 from mlpviz.views.data_plot import DataPlot
 
-MOST_LEGEND_CLASSES = 10
+MAX_LEGEND_CLASSES = 10
 
 
 def legend(plot: DataPlot) -> list[dict[str, str]]:
     """Entries have a `text`, and a `symbol` and `colour` where they have a mark."""
     dataset = plot.experiment.dataset
-    names = dataset.raw.class_names if dataset.classes <= MOST_LEGEND_CLASSES else ()
+    names = dataset.raw.class_names if dataset.classes <= MAX_LEGEND_CLASSES else ()
     entries = [
         {
             "text": name[:16],
@@ -34,7 +34,7 @@ def legend(plot: DataPlot) -> list[dict[str, str]]:
         and plot.experiment.hidden
         and plot.experiment.objective.out == "identity"
     ):
-        count = min(MOST_PIECES, plot.experiment.hidden[-1])
+        count = min(MAX_PIECES, plot.experiment.hidden[-1])
         text = _(
             "thin lines: what {shown} of {count} neurons add",
             shown=count,

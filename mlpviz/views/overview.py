@@ -7,8 +7,8 @@ from mlpviz.figures.style import Figure
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
 from mlpviz.views import anatomy, depth, progress
-from mlpviz.views.cutout import shown_layers
 from mlpviz.views.data_plot import DataPlot
+from mlpviz.views.network_diagram import shown_layers
 
 
 def layer_figures(report: Report) -> dict[str, Figure]:

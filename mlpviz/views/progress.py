@@ -23,16 +23,16 @@ def edit_label(edit: Edit) -> str:
 
 def curve_figures(moment: Moment, last_step: int, *, moving: bool = False) -> dict[str, Figure]:
     """Loss, and accuracy where there are classes, from the start to `last_step`."""
-    experiment, calendar = moment.experiment, moment.experiment.calendar
-    curve = moment.run.curve.until(calendar.position(max(last_step, moment.step)).epoch)
+    experiment, clock = moment.experiment, moment.experiment.clock
+    curve = moment.run.curve.until(clock.position(max(last_step, moment.step)).epoch)
     times: list[float] = list(curve.epochs)
-    if (now := calendar.epochs(moment.step)) > times[-1]:
+    if (now := clock.epochs(moment.step)) > times[-1]:
         times.append(now)
         curve.scores.append(moment.scores)
     epochs, scores = np.array(times, dtype=np.float32), np.array(curve.scores, dtype=np.float64).T
     if moving:  # only painted, so half the bytes will do
         scores = scores.clip(max=np.finfo(np.float32).max).astype(np.float32)
-    edits = [(calendar.epochs(edit.step), edit_label(edit)) for edit in experiment.edits]
+    edits = [(clock.epochs(edit.step), edit_label(edit)) for edit in experiment.edits]
     figures = {"loss": curves.loss_figure(epochs, scores[0], scores[1], edits)}
     if experiment.dataset.classes:
         figures["accuracy"] = curves.accuracy_figure(epochs, scores[2], scores[3])

@@ -12,7 +12,7 @@ from mlpviz.text import _, percent, short
 from mlpviz.training.examples import fixed_sample
 from mlpviz.training.run import Moment
 from mlpviz.views.anatomy import Table
-from mlpviz.views.data_plot import MOST_POINTS
+from mlpviz.views.data_plot import MAX_POINTS
 
 _WORST_ROWS, _INPUTS_SHOWN = 8, 3
 
@@ -23,8 +23,10 @@ def answer(experiment: Experiment, predicted: Predictions, row: int) -> str:
         return ", ".join(short(value) for value in readings[:8].tolist())
     label = int(predicted.classes[row])
     name = experiment.dataset.raw.class_names[label]
-    belief = readings[label] if len(readings) > 1 else readings[0] if label else 1 - readings[0]
-    return f"{name} ({percent(belief.item())})" if experiment.loss == "cross_entropy" else name
+    probability = (
+        readings[label] if len(readings) > 1 else readings[0] if label else 1 - readings[0]
+    )
+    return f"{name} ({percent(probability.item())})" if experiment.loss == "cross_entropy" else name
 
 
 def worst_rows(moment: Moment, predicted: Predictions) -> Table:
@@ -50,7 +52,7 @@ def worst_rows(moment: Moment, predicted: Predictions) -> Table:
 def residual_figure(moment: Moment, predicted: Predictions) -> Figure:
     raw = moment.experiment.dataset.raw
     assert raw.targets is not None
-    rows, name = fixed_sample(len(raw.rows), MOST_POINTS), plain(raw.target_name)
+    rows, name = fixed_sample(len(raw.rows), MAX_POINTS), plain(raw.target_name)
     values = predicted.readings[rows, 0]
     xy = torch.stack([values, raw.targets[rows, 0] - values], dim=1)
     traces = boundary.point_traces(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mlpviz.analysis.luck import Band, band, judged_set, succeeded, wilson_interval
-from mlpviz.experiment.plans import SWEPT, Success
+from mlpviz.analysis.seed_stats import Band, band, judged_set, succeeded, wilson_interval
+from mlpviz.experiment.comparison import SWEPT, Success
 from mlpviz.figures import boundary, spread, style
 from mlpviz.figures.style import Figure
 from mlpviz.text import _, percent, short
@@ -17,7 +17,7 @@ from mlpviz.views.anatomy import Table
 from mlpviz.views.data_plot import DataPlot
 
 _TILE_SIDE = 28
-_MOST_TILE_POINTS = 40  # of each class
+_MAX_TILE_POINTS = 40  # of each class
 
 
 def _parts(outcome: Outcome) -> list[str]:
@@ -43,8 +43,8 @@ def pictures(outcome: Outcome) -> Job[dict[str, Any]]:
     points = [
         {
             "mode": "markers",
-            "x": trace["x"][:_MOST_TILE_POINTS],
-            "y": trace["y"][:_MOST_TILE_POINTS],
+            "x": trace["x"][:_MAX_TILE_POINTS],
+            "y": trace["y"][:_MAX_TILE_POINTS],
         }
         | {"marker": {key: trace["marker"][key] for key in ("symbol", "color")} | {"size": size}}
         for trace in plot.backdrop["data"]

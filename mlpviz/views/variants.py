@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mlpviz.analysis.luck import judged_set, spaced_epochs
 from mlpviz.analysis.plane import Floats
-from mlpviz.experiment.plans import Changes
+from mlpviz.analysis.seed_stats import judged_set, spaced_epochs
+from mlpviz.experiment.comparison import Changes
 from mlpviz.figures import spread
 from mlpviz.figures.style import Figure
 from mlpviz.text import InputError, _, percent, short
@@ -23,8 +23,11 @@ _FIELD_SIDE = 48
 
 
 @dataclass(frozen=True, eq=False)
-class Reel:
-    """`forks[0]` is the trunk. `frames` has, for each of the `epochs`, a picture of each fork."""
+class VariantFrames:
+    """A run and its variants at the same epochs.
+
+    `forks[0]` is the trunk. `frames` has, for each of the `epochs`, a picture of each fork.
+    """
 
     forks: Sequence[Fork]
     fork_epoch: int
@@ -38,14 +41,14 @@ class Reel:
         return self.forks[index if epoch >= self.fork_epoch else 0]
 
 
-def film(
+def variant_frames(
     run: Run,
     variants: Sequence[Changes],
     fork_epoch: int,
     last_epoch: int,
-    publish: Callable[[Reel], None] = lambda _reel: None,
-) -> Job[Reel]:
-    step = run.experiment.calendar.step_at(fork_epoch)
+    publish: Callable[[VariantFrames], None] = lambda _reel: None,
+) -> Job[VariantFrames]:
+    step = run.experiment.clock.step_at(fork_epoch)
     before = fork_epoch / (fork_epoch + (last_epoch - fork_epoch) * (1 + len(variants)))
     trunk = yield from portion(trunk_of(run, step).seek(step), 0, before)
     if trunk.step < step:
@@ -59,7 +62,7 @@ def film(
         yield None
     plots = [DataPlot(one.run.experiment, run.device, marks=0.65) for one in forks]
     epochs = sorted({*spaced_epochs(last_epoch), fork_epoch})
-    reel = Reel(forks, fork_epoch, plots[0].backdrop, legend(plots[0]), (), ())
+    reel = VariantFrames(forks, fork_epoch, plots[0].backdrop, legend(plots[0]), (), ())
     held: list[Moment | None] = [None] * len(forks)  # each is where the next epoch trains on from
     for epoch in epochs:
         frame: list[dict[str, Any]] = []
@@ -68,7 +71,7 @@ def film(
                 frame.append(frame[0])
                 continue
             shown = forks[index].run
-            seeking = shown.seek(shown.experiment.calendar.step_at(epoch))
+            seeking = shown.seek(shown.experiment.clock.step_at(epoch))
             done = before + (1 - before) * max(0, epoch - fork_epoch) / (last_epoch - fork_epoch)
             held[index] = moment = yield from portion(seeking, done, 0)
             traces = yield from plot.live(moment.layers, sharp=False, side=_FIELD_SIDE)
@@ -101,7 +104,7 @@ def _scores(moment: Moment, epoch: int) -> list[str]:
     ]
 
 
-def loss_figures(reel: Reel) -> list[Figure]:
+def loss_figures(reel: VariantFrames) -> list[Figure]:
     """The training loss, and the test loss where there is one."""
     titles = {"train": _("Training loss"), "test": _("Test loss")}
     figures = []

@@ -9,12 +9,15 @@ from mlpviz.figures.diagram import Column, diagram_figure
 from mlpviz.figures.style import Figure
 from mlpviz.text import _, short, subscript
 
-_MOST_COLUMNS = 4
-MOST_NEURONS = 6
+_MAX_COLUMNS = 4
+MAX_NEURONS = 6
 
 
-class Stop(NamedTuple):
-    """`phase` is forward, loss, backward or update. `layer` counts from 0."""
+class WalkStop(NamedTuple):
+    """One stop on the way forward and back.
+
+    `phase` is forward, loss, backward or update. `layer` counts from 0.
+    """
 
     phase: str
     layer: int
@@ -30,11 +33,13 @@ class Stop(NamedTuple):
         return labels[self.phase]
 
 
-def stops(depth: int, has_target: bool) -> list[Stop]:
-    forward = [Stop("forward", layer) for layer in range(depth)]
-    backward = [Stop("backward", layer) for layer in reversed(range(depth))]
+def stops(depth: int, has_target: bool) -> list[WalkStop]:
+    forward = [WalkStop("forward", layer) for layer in range(depth)]
+    backward = [WalkStop("backward", layer) for layer in reversed(range(depth))]
     return (
-        [*forward, Stop("loss", depth - 1), *backward, Stop("update", 0)] if has_target else forward
+        [*forward, WalkStop("loss", depth - 1), *backward, WalkStop("update", 0)]
+        if has_target
+        else forward
     )
 
 
@@ -53,16 +58,18 @@ def _title(number: int, shown: Sequence[int], width: int) -> str:
     )
 
 
-def walk_diagram(worked: Worked, stop: Stop, layer: int, neuron: int, source: int | None) -> Figure:
+def walk_diagram(
+    worked: Worked, stop: WalkStop, layer: int, neuron: int, source: int | None
+) -> Figure:
     """Neurons hold their activations once reached, and on the way back the loss's derivative."""
     depth = len(worked.layers)
-    first = max(0, min(layer - 1, depth + 1 - _MOST_COLUMNS))
+    first = max(0, min(layer - 1, depth + 1 - _MAX_COLUMNS))
     columns: list[Column] = []
     before = range(0)
-    for number in range(first, min(depth + 1, first + _MOST_COLUMNS)):
+    for number in range(first, min(depth + 1, first + _MAX_COLUMNS)):
         values = worked.incoming(number)
         shown = window(
-            len(values), {layer + 1: neuron, layer: source or 0}.get(number, 0), MOST_NEURONS
+            len(values), {layer + 1: neuron, layer: source or 0}.get(number, 0), MAX_NEURONS
         )
         letter = "a" if number else "x"
         if stop.phase == "backward" and number > layer:

@@ -56,7 +56,7 @@ def test_a_fault_is_found_and_its_fix_clears_it(kind, layer, link, epochs):
     assert finding.layer == layer
     fix = fix_for(finding, at, diagnosis)
     assert kind not in kinds(
-        finish(Run(fix.experiment).seek(fix.experiment.calendar.step_at(fix.epoch)))
+        finish(Run(fix.experiment).seek(fix.experiment.clock.step_at(fix.epoch)))
     )
 
 
@@ -109,7 +109,7 @@ def test_healthy_training_gets_no_finding(data):
     for seed in range(3):
         run = moment(f"data={data}&{SOURCES[data].recipe}&seed={seed}").run
         for epoch in (0, 1, 3, 10, 30, 150):
-            assert kinds(finish(run.seek(run.experiment.calendar.step_at(epoch)))) == [], (
+            assert kinds(finish(run.seek(run.experiment.clock.step_at(epoch)))) == [], (
                 seed,
                 epoch,
             )

@@ -1,6 +1,6 @@
 import random
 
-from mlpviz.experiment.edits import Calendar, Edit, with_edit
+from mlpviz.experiment.edits import Edit, EpochClock, with_edit
 
 
 def test_calendar_agrees_with_counting_rows():
@@ -8,14 +8,14 @@ def test_calendar_agrees_with_counting_rows():
     for _ in range(50):
         rows, batch = pick.randint(1, 30), pick.randint(1, 35)
         changes = {pick.randint(0, 40): pick.randint(1, 35) for _ in range(3)}
-        calendar = Calendar(
+        clock = EpochClock(
             rows, batch, [Edit(s, "batch", (), b) for s, b in sorted(changes.items())]
         )
         epoch = steps = used = 0
         for step in range(60):
-            assert calendar.position(step) == (epoch, steps, used)
+            assert clock.position(step) == (epoch, steps, used)
             if not steps:
-                assert calendar.step_at(epoch) == step
+                assert clock.step_at(epoch) == step
             batch = changes.get(step, batch)
             steps, used = steps + 1, used + batch
             if used >= rows:

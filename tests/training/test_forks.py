@@ -12,7 +12,7 @@ from tests.helpers import assert_same_weights, linears, moment
 
 
 def at_epoch(run, epoch):
-    return finish(run.seek(run.experiment.calendar.step_at(epoch)))
+    return finish(run.seek(run.experiment.clock.step_at(epoch)))
 
 
 def test_a_live_setting_forks_into_the_run_that_its_link_describes():
@@ -31,7 +31,7 @@ def test_another_activation_and_optimizer_go_on_as_plain_pytorch_would():
     generator = torch.Generator().manual_seed(shuffle_seed(0, 3))
     for rows in torch.randperm(240, generator=generator).split(10):
         optimizer.zero_grad()
-        nn.BCEWithLogitsLoss()(model(train.inputs[rows]), train.wanted[rows]).backward()
+        nn.BCEWithLogitsLoss()(model(train.inputs[rows]), train.targets[rows]).backward()
         optimizer.step()
     assert_same_weights(at_epoch(fork(trunk, {"act": "relu", "opt": "adam"}).run, 4), model, 1e-4)
 

@@ -184,7 +184,7 @@ def test_a_batch_edit_within_an_epoch_still_uses_each_row_once(monkeypatch):
 def test_a_tape_gives_the_same_bits_as_autograd_each_step(act, keys, monkeypatch):
     link = f"{BASE}&act={act}&opt=adam&{keys}"
     taped = moment(link, 3).snapshot
-    monkeypatch.setattr(trainer, "_MOST_TAPED_VALUES", 0)
+    monkeypatch.setattr(trainer, "_MAX_TAPED_VALUES", 0)
     assert all(map(torch.equal, taped.tensors, moment(link, 3).snapshot.tensors))
 
 

@@ -8,14 +8,14 @@ from mlpviz.training.jobs import finish
 from mlpviz.ui.stage.scenery import describe_scenery
 from mlpviz.ui.wire import pack
 from mlpviz.views import anatomy, depth
-from mlpviz.views.frames import Camera, Options
+from mlpviz.views.frames import FrameRenderer, Options
 from mlpviz.views.progress import curve_figures
 from tests.helpers import moment
 
 
 def frame(link, panel="network", epochs=0, **options):
     at = moment(link, epochs)
-    return finish(Camera(at.run).frame(at, Options(panel, histograms=True), **options))
+    return finish(FrameRenderer(at.run).frame(at, Options(panel, histograms=True), **options))
 
 
 def test_pictures_and_the_field_are_the_right_way_up():
@@ -66,7 +66,7 @@ def test_the_confusion_matrix_counts_true_classes_by_row():
 
 
 def test_wide_and_deep_networks_say_what_is_left_out():
-    columns = Camera(moment("hidden=20x100").run).cutout.describe()
+    columns = FrameRenderer(moment("hidden=20x100").run).diagram.describe()
     assert [column["layer"] for column in columns] == [0, 1, 2, 3, 99, 100, 101]
     assert (columns[1]["part"], columns[4]["gap"]) == ("8 of 20", "95 more layers")
 
@@ -93,7 +93,7 @@ ODD = [
 )
 def test_every_kind_of_run_gives_valid_plotly_figures_that_can_be_sent(link):
     at = moment(link, steps=3)
-    camera, report = Camera(at.run), finish(diagnose(at)).report
+    camera, report = FrameRenderer(at.run), finish(diagnose(at)).report
     figures = [finish(camera.plot.figure(at, hard=True)), *curve_figures(at, 0).values()]
     figures += [
         anatomy.layer_histograms(report.layers[-2:]),

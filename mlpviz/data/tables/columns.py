@@ -29,9 +29,10 @@ def looks_numeric(cell: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`levels` are its different cells, trimmed, and `codes` say which each row has.
+    """One column of a table.
 
-    `values` holds each level as a number, or NaN.
+    `levels` are its different cells, trimmed, and `codes` say which each row has. `values` holds
+    each level as a number, or NaN.
     """
 
     name: str

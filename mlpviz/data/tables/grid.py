@@ -11,14 +11,14 @@ from mlpviz.data.tables.cells import Line, read_lines
 from mlpviz.data.tables.columns import MISSING, Column, looks_numeric, typed_columns
 from mlpviz.text import InputError, Message, quoted
 
-MOST_COLUMNS = 4097
+MAX_COLUMNS = 4097
 _HEAD_LINES = 200
 _CELLS_A_BATCH = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`notes` tell of everything that was left out on the way."""
+    """A table's cells, by column. `notes` tell of everything that was left out on the way."""
 
     columns: list[Column]
     has_header: bool
@@ -155,10 +155,10 @@ def _names(header: list[str], width: int) -> list[str]:
 
 
 def _check_width(width: int) -> None:
-    if not 2 <= width <= MOST_COLUMNS:
+    if not 2 <= width <= MAX_COLUMNS:
         raise InputError(
             "A table needs from 2 to {most:,} columns; this has {count:,}.",
-            most=MOST_COLUMNS,
+            most=MAX_COLUMNS,
             count=width,
         )
 

@@ -9,7 +9,7 @@ from mlpviz.data.tables.columns import Column
 from mlpviz.data.tables.table import why_left_out
 from mlpviz.text import Message, quoted
 
-_MOST_NOTES = 25
+_MAX_NOTES = 25
 _FEWEST_ROWS_TO_SUSPECT = 20
 
 
@@ -44,8 +44,8 @@ def table_notes(settings: DataSettings) -> list[Message]:
                 )
         elif column is not target and (reason := why_left_out(column)):
             notes.append(reason)
-    more = len(notes) - _MOST_NOTES
-    return notes[:_MOST_NOTES] + (
+    more = len(notes) - _MAX_NOTES
+    return notes[:_MAX_NOTES] + (
         [Message("And {count:,} more notes of these kinds.", count=more)] if more > 0 else []
     )
 

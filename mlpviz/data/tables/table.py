@@ -15,9 +15,9 @@ if TYPE_CHECKING:  # pyarrow is imported only once a table is read
     from mlpviz.data.tables.columns import Column
     from mlpviz.data.tables.grid import Grid
 
-MOST_CLASSES = 1000
-MOST_WHOLE_NUMBER_CLASSES = 20
-MOST_CATEGORIES = 50
+MAX_CLASSES = 1000
+MAX_WHOLE_NUMBER_CLASSES = 20
+MAX_CATEGORIES = 50
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(no\.?|number|index|idx|row|unnamed: 0|编号|序号|学号)|#|.*id)"
 )
@@ -96,7 +96,7 @@ def natural_task(target: "Column") -> str:
     if not target.is_numeric:
         return "classes"
     distinct = np.unique(target.values[~np.isnan(target.values)])
-    few_whole = len(distinct) <= MOST_WHOLE_NUMBER_CLASSES and (distinct == distinct.round()).all()
+    few_whole = len(distinct) <= MAX_WHOLE_NUMBER_CLASSES and (distinct == distinct.round()).all()
     return "classes" if few_whole else "regression"
 
 
@@ -111,8 +111,8 @@ def why_left_out(column: "Column") -> Message | None:
             return Message("{name} is left out: it numbers or identifies the rows.", name=name)
         return None
     if (
-        len(column.levels) > 20 * MOST_CATEGORIES
-        or (count := len(column.labels[1])) > MOST_CATEGORIES
+        len(column.levels) > 20 * MAX_CATEGORIES
+        or (count := len(column.labels[1])) > MAX_CATEGORIES
         or (count > 0.9 * rows and rows > 4)
     ):
         return Message(
@@ -158,14 +158,14 @@ def _targets(
             "target",
             "task",
         )
-    if len(names) > MOST_CLASSES:
+    if len(names) > MAX_CLASSES:
         raise table.refusal(
             Message(
                 "The target {name} has {count:,} different values; the most classes is {most:,}. "
                 "Choose another target.",
                 name=name,
                 count=len(names),
-                most=MOST_CLASSES,
+                most=MAX_CLASSES,
             ),
             "target",
             "task",
@@ -200,7 +200,7 @@ def load_table(settings: DataSettings) -> RawData:
     categories = tuple(() if column.is_numeric else column.labels[1] for column in inputs)
     width = sum(len(names) or 1 for names in categories)
     if width * grid.rows > table.allowance.cells or any(
-        len(names) > 20 * MOST_CATEGORIES for names in categories
+        len(names) > 20 * MAX_CATEGORIES for names in categories
     ):
         raise table.refusal(
             Message(

@@ -18,7 +18,7 @@ from mlpviz.ui.controls import control
 from mlpviz.ui.layers.specimen import epoch_control
 from mlpviz.ui.visitor import Visitor
 from mlpviz.views.formulas import Formulas
-from mlpviz.views.walk import Stop, stops
+from mlpviz.views.walk import WalkStop, stops
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Typed:
 
 
 @dataclass(frozen=True, eq=False)
-class Desk:
+class StepSelection:
     """`source` is the input whose weight is followed, or None for the bias."""
 
     visitor: Visitor
     typed: Typed
     digits: int
-    stop: Stop
+    stop: WalkStop
     layer: int
     neuron: int
     source: int | None
@@ -68,7 +68,7 @@ def retype(visitor: Visitor, typed: Typed) -> None:
 def row_examples(moment: Moment, typed: Typed) -> Examples:
     experiment, device = moment.experiment, moment.run.device
     row = examples_of(experiment, slice(typed.row, typed.row + 1), device)
-    inputs, wanted = row.inputs.clone(), row.wanted
+    inputs, wanted = row.inputs.clone(), row.targets
     for position, value in typed.inputs:
         inputs[0, position] = value
     if typed.target is not None and wanted is not None:
@@ -82,7 +82,7 @@ def _work(typed: Typed, moment: Moment) -> Job[Worked]:
     return work_through(moment.layers, moment.experiment.objective, row_examples(moment, typed))
 
 
-def choose_place(visitor: Visitor) -> Desk:
+def choose_place(visitor: Visitor) -> StepSelection:
     moment, experiment = visitor.moment(), visitor.experiment
     if not (rows := len(experiment.dataset.raw.rows)):
         raise InputError("There are no rows yet. Add some on Playground, or choose other data.")
@@ -113,10 +113,10 @@ def choose_place(visitor: Visitor) -> Desk:
         source = _choose_source(sources) if stop.phase in ("backward", "update") else 0
         st.space("stretch")
         digits = _options(visitor)
-    return Desk(visitor, _typed(visitor, row), digits, stop, layer, neuron, source)
+    return StepSelection(visitor, _typed(visitor, row), digits, stop, layer, neuron, source)
 
 
-def _choose_stop(visitor: Visitor, route: list[Stop]) -> Stop:
+def _choose_stop(visitor: Visitor, route: list[WalkStop]) -> WalkStop:
     index = min(visitor.view.walk, len(route)) - 1
 
     def go(to: int) -> None:
@@ -171,7 +171,7 @@ def _options(visitor: Visitor) -> int:
     return digits
 
 
-def choose_target(desk: Desk) -> None:
+def choose_target(desk: StepSelection) -> None:
     """The row's class or value, which may be changed for this page alone."""
     visitor, typed = desk.visitor, desk.typed
     dataset = visitor.experiment.dataset
@@ -194,5 +194,5 @@ def choose_target(desk: Desk) -> None:
             help=help_text,
         )
     elif dataset.targets.shape[1] == 1:
-        text = desk.formulas.text(desk.worked.wanted[0])
+        text = desk.formulas.text(desk.worked.targets[0])
         widgets.field(_("Target y"), "target-value", text, commit, width=200, help=help_text)

@@ -14,12 +14,12 @@ from mlpviz.network.parameters import typed_weights
 from mlpviz.text import _
 from mlpviz.training.examples import examples_of
 from mlpviz.ui import browser
-from mlpviz.ui.arithmetic.desk import Desk, Typed, retype
+from mlpviz.ui.arithmetic.desk import StepSelection, Typed, retype
 from mlpviz.views.formulas import written
 from mlpviz.views.walk import window
 
-_MOST_SHOWN = 4
-_MOST_TYPED_PARAMETERS = 200
+_MAX_SHOWN = 4
+_MAX_TYPED_PARAMETERS = 200
 
 
 def matrix_term(
@@ -46,15 +46,15 @@ def matrix_term(
     }
 
 
-def edits_the_data(desk: Desk) -> bool:
+def edits_the_data(desk: StepSelection) -> bool:
     """Where a few typed rows go straight in, x is the data itself."""
     experiment = desk.visitor.experiment
     plain = experiment.scale == "none" and experiment.features == ("x", "y")
     redrawn = experiment.add or experiment.remove
-    return desk.layer == 0 and 0 < len(experiment.rows) <= _MOST_SHOWN and plain and not redrawn
+    return desk.layer == 0 and 0 < len(experiment.rows) <= _MAX_SHOWN and plain and not redrawn
 
 
-def show_product(desk: Desk) -> None:
+def show_product(desk: StepSelection) -> None:
     layer, digits, moment = (
         desk.worked.layers[desk.layer],
         desk.formulas.digits,
@@ -71,7 +71,7 @@ def show_product(desk: Desk) -> None:
             desk.typed.row,
         )
         z = forward([layer], x).summed
-    most = _MOST_SHOWN if digits == 4 else 2
+    most = _MAX_SHOWN if digits == 4 else 2
     rows, inputs = (
         range(len(x)),
         window(x.shape[1], st.session_state.get("first-input", 1) - 1, most),
@@ -115,7 +115,7 @@ def show_product(desk: Desk) -> None:
                 )
 
 
-def _take(desk: Desk, event: Any) -> None:
+def _take(desk: StepSelection, event: Any) -> None:
     visitor = desk.visitor
     if not isinstance(event, dict):
         return
@@ -123,7 +123,7 @@ def _take(desk: Desk, event: Any) -> None:
     with visitor.refusing():
         value, name = real()(cleaned(str(event.get("text")))), event.get("name")
         last_row, last_column = (
-            (_MOST_SHOWN - 1, inputs - 1) if name == "x" else (inputs - 1, neurons - 1)
+            (_MAX_SHOWN - 1, inputs - 1) if name == "x" else (inputs - 1, neurons - 1)
         )
         row, column = (
             whole(0, last_row)(str(event.get("row"))),
@@ -150,11 +150,11 @@ def _take(desk: Desk, event: Any) -> None:
     st.session_state["refusals"] = st.session_state.get("refusals", 0) + bool(visitor.errors)
 
 
-def _set_parameter(desk: Desk, neuron: int, source: int | None, value: float) -> None:
+def _set_parameter(desk: StepSelection, neuron: int, source: int | None, value: float) -> None:
     """At the start of a small typed network the weights themselves change; elsewhere it is an edit."""
     visitor = desk.visitor
     experiment = visitor.experiment
-    small = experiment.architecture.parameter_count <= _MOST_TYPED_PARAMETERS
+    small = experiment.architecture.parameter_count <= _MAX_TYPED_PARAMETERS
     if visitor.step or not small or experiment.model or not (experiment.weights or experiment.rows):
         kind, place = ("b", (neuron,)) if source is None else ("w", (neuron, source))
         visitor.edit(kind, (desk.layer, *place), value)

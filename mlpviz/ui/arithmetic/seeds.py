@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlpviz.experiment.keys import MOST_SEED
+from mlpviz.experiment.keys import MAX_SEED
 from mlpviz.experiment.link import read_link
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import revise
@@ -12,13 +12,13 @@ from mlpviz.training.examples import examples_of
 from mlpviz.training.jobs import in_one_go
 from mlpviz.training.snapshot import first_snapshot, layers_at
 from mlpviz.ui import browser
-from mlpviz.ui.arithmetic.desk import Desk
+from mlpviz.ui.arithmetic.desk import StepSelection
 from mlpviz.ui.arithmetic.matrices import matrix_term
 
-_MOST_SHOWN = 3
+_MAX_SHOWN = 3
 
 
-def show_seeds(desk: Desk) -> None:
+def show_seeds(desk: StepSelection) -> None:
     single_layer = len(desk.worked.layers) == 1
     expander = st.expander(
         _("Where the parameters come from: two seeds"),
@@ -49,11 +49,11 @@ def show_seeds(desk: Desk) -> None:
                     st.rerun()
 
 
-def _seed(desk: Desk, index: int) -> None:
+def _seed(desk: StepSelection, index: int) -> None:
     visitor = desk.visitor
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seed = st.number_input(
-            _("Seed"), 0, MOST_SEED, 10 * (index + 1), key=f"seed-{index}", width=140
+            _("Seed"), 0, MAX_SEED, 10 * (index + 1), key=f"seed-{index}", width=140
         )
         changes = {"seed": str(seed), "weights": "", "model": ""}
         st.button(_("Use these"), key=f"use-seed-{index}", on_click=visitor.change, args=(changes,))
@@ -64,7 +64,7 @@ def _seed(desk: Desk, index: int) -> None:
             desk.formulas.digits,
         )
         layers = layers_at(experiment, first_snapshot(experiment))
-        outputs = forward(layers, examples_of(experiment, slice(_MOST_SHOWN)).inputs).post
+        outputs = forward(layers, examples_of(experiment, slice(_MAX_SHOWN)).inputs).post
         parts = {
             "W": layers[desk.layer].weight.T,
             "b": layers[desk.layer].bias[None],
@@ -72,10 +72,10 @@ def _seed(desk: Desk, index: int) -> None:
         }
         return [
             matrix_term(
-                name + (" (…)" if max(values.shape) > _MOST_SHOWN else ""),
+                name + (" (…)" if max(values.shape) > _MAX_SHOWN else ""),
                 values,
-                range(len(values))[:_MOST_SHOWN],
-                range(values.shape[1])[:_MOST_SHOWN],
+                range(len(values))[:_MAX_SHOWN],
+                range(values.shape[1])[:_MAX_SHOWN],
                 digits,
             )
             for name, values in parts.items()

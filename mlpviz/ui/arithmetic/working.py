@@ -12,13 +12,13 @@ from mlpviz.text import _, short
 from mlpviz.training.jobs import in_one_go
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.arithmetic import matrices
-from mlpviz.ui.arithmetic.desk import Desk, Typed, choose_target, retype, row_examples
+from mlpviz.ui.arithmetic.desk import StepSelection, Typed, choose_target, retype, row_examples
 from mlpviz.views.walk import walk_diagram
 
-_MOST_SCRATCH_STEPS = 20
+_MAX_SCRATCH_STEPS = 20
 
 
-def show_diagram(desk: Desk) -> None:
+def show_diagram(desk: StepSelection) -> None:
     figure = walk_diagram(desk.worked, desk.stop, desk.layer, desk.neuron, desk.source)
     browser.chart(figure, "walk", _("The network, with the part at work lit"))
     epoch, steps, _rows = desk.visitor.moment().position
@@ -37,14 +37,14 @@ def show_diagram(desk: Desk) -> None:
         )
 
 
-def show_working(desk: Desk) -> None:
+def show_working(desk: StepSelection) -> None:
     with st.container(gap="xsmall"):
         {"forward": _forward, "loss": _loss, "backward": _backward, "update": _update}[
             desk.stop.phase
         ](desk)
 
 
-def _forward(desk: Desk) -> None:
+def _forward(desk: StepSelection) -> None:
     st.markdown(
         _(
             "**Each neuron multiplies its inputs by its weights, and adds its bias.** Type in a box to change it."
@@ -66,7 +66,7 @@ def _forward(desk: Desk) -> None:
         st.caption(_("These inputs are standardized, as the network gets them."))
 
 
-def _loss(desk: Desk) -> None:
+def _loss(desk: StepSelection) -> None:
     loss = LOSSES[desk.worked.objective.loss]
     st.markdown(
         _(
@@ -85,7 +85,7 @@ def _loss(desk: Desk) -> None:
     st.caption(_("The loss of a batch is the mean over its rows. Penalties are left out here."))
 
 
-def _backward(desk: Desk) -> None:
+def _backward(desk: StepSelection) -> None:
     worked, place = desk.worked, (desk.layer, desk.neuron, desk.source)
     if desk.layer == len(worked.layers) - 1:
         st.markdown(
@@ -123,7 +123,7 @@ def _backward(desk: Desk) -> None:
         st.warning(text)
 
 
-def _update(desk: Desk) -> None:
+def _update(desk: StepSelection) -> None:
     visitor, worked = desk.visitor, desk.worked
     lr, frozen = float(visitor.setting("lr")), visitor.experiment.freeze == "biases"
     st.markdown(
@@ -142,7 +142,7 @@ def _update(desk: Desk) -> None:
     st.button(
         _("Apply"),
         type="primary",
-        disabled=len(applied) >= _MOST_SCRATCH_STEPS,
+        disabled=len(applied) >= _MAX_SCRATCH_STEPS,
         help=_("One plain SGD step on this row, for every weight, on a scratch copy."),
         on_click=partial(_apply, desk, applied, lr, frozen),
     )
@@ -156,7 +156,7 @@ def _update(desk: Desk) -> None:
     )
 
 
-def _apply(desk: Desk, applied: list[float], lr: float, frozen: bool) -> None:
+def _apply(desk: StepSelection, applied: list[float], lr: float, frozen: bool) -> None:
     applied[:] = desk.visitor.work(
         losses_after_steps(desk.worked, lr, len(applied) + 1, frozen_biases=frozen)
     )

@@ -7,13 +7,13 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlpviz.analysis import luck
-from mlpviz.experiment import limits, plans
+from mlpviz.analysis import seed_stats
+from mlpviz.experiment import comparison, limits
+from mlpviz.experiment.comparison import SWEPT, Success
 from mlpviz.experiment.link import Link
-from mlpviz.experiment.plans import SWEPT, Success
 from mlpviz.experiment.values import cleaned, real, write_list
 from mlpviz.files.exports import seeds_csv
-from mlpviz.server.shared import Load
+from mlpviz.server.shared import JobCost
 from mlpviz.text import _, exact, language, percent, sentences, short
 from mlpviz.training.devices import choose_device
 from mlpviz.training.jobs import Job
@@ -25,7 +25,7 @@ from mlpviz.views import seeds as seed_views
 
 
 def _success(visitor: Visitor) -> Success:
-    usual = visitor.remember("success", lambda: luck.usual_success(visitor.experiment))
+    usual = visitor.remember("success", lambda: seed_stats.usual_success(visitor.experiment))
     chosen = visitor.view.success
     return chosen if chosen and chosen.measure in ("loss", usual.measure) else usual
 
@@ -38,7 +38,7 @@ def _choose(visitor: Visitor, seeds_key: str) -> None:
 
 
 def _choose_counts(visitor: Visitor, seeds_key: str) -> None:
-    most = limits.MOST_SEEDS_SHOWN
+    most = limits.MAX_SEEDS_SHOWN
     count(
         visitor,
         seeds_key,
@@ -47,7 +47,7 @@ def _choose_counts(visitor: Visitor, seeds_key: str) -> None:
         1,
         most,
     )
-    count(visitor, "until", _("To epoch"), _("How far to train."), 1, limits.MOST_EPOCHS)
+    count(visitor, "until", _("To epoch"), _("How far to train."), 1, limits.MAX_EPOCHS)
     success = _success(visitor)
     share = success.measure == "accuracy"
 
@@ -131,7 +131,7 @@ def _many_seeds(visitor: Visitor) -> Outcome:
     device = choose_device(visitor.device_choice, experiment, view.seeds)
 
     def start(publish: Callable[[Outcome], None]) -> Job[Outcome]:
-        steps = [experiment.calendar.step_at(epoch) for epoch in luck.spaced_epochs(view.until)]
+        steps = [experiment.clock.step_at(epoch) for epoch in seed_stats.spaced_epochs(view.until)]
         return sweep(experiment, view.seeds, steps, device, keep_states=True, publish=publish)
 
     def settle(outcome: Outcome | None) -> bool:
@@ -145,13 +145,13 @@ def _many_seeds(visitor: Visitor) -> Outcome:
         lambda: (experiment, device, visitor.view.seeds, visitor.view.until, visitor.view.ran),
         start,
         settle,
-        Load(True, limits.sweep_bytes(experiment) + view.seeds * limits.state_bytes(experiment)),
+        JobCost(True, limits.sweep_bytes(experiment) + view.seeds * limits.state_bytes(experiment)),
     )
 
 
 def _share(visitor: Visitor, outcome: Outcome, success: Success) -> None:
-    hits = int(luck.succeeded(outcome, success).sum())
-    low, high = luck.wilson_interval(hits, len(outcome))
+    hits = int(seed_stats.succeeded(outcome, success).sum())
+    low, high = seed_stats.wilson_interval(hits, len(outcome))
     headline = _("{hits} of {seeds} seeds succeed", hits=hits, seeds=len(outcome))
     st.html(f'<p class="mv-headline" role="status">{headline}</p>')
     text = _(
@@ -235,7 +235,7 @@ def show_sweep(visitor: Visitor, settings: DeltaGenerator) -> None:
 
 def _swept(visitor: Visitor) -> dict[str, Outcome]:
     base, view = replace(visitor.experiment, seed=0), visitor.view
-    experiments = plans.swept_experiments(base, view.sweep, view.values)
+    experiments = comparison.swept_experiments(base, view.sweep, view.values)
 
     def settle(outcomes: dict[str, Outcome] | None) -> bool:
         visitor.view = (
@@ -247,7 +247,13 @@ def _swept(visitor: Visitor) -> dict[str, Outcome]:
         now = visitor.view
         return (base, visitor.device_choice, now.sweep, now.values, now.repeats, now.until, now.ran)
 
-    start = partial(luck.sweep_values, experiments, view.repeats, view.until, visitor.device_choice)
+    start = partial(
+        seed_stats.sweep_values, experiments, view.repeats, view.until, visitor.device_choice
+    )
     return study(
-        visitor, plan, start, settle, Load(True, max(map(limits.sweep_bytes, experiments.values())))
+        visitor,
+        plan,
+        start,
+        settle,
+        JobCost(True, max(map(limits.sweep_bytes, experiments.values()))),
     )

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mlpviz.server.shared import Load, shared_effort
+from mlpviz.server.shared import JobCost, shared_effort
 from mlpviz.text import _
-from mlpviz.training.jobs import Effort, Job
+from mlpviz.training.jobs import Job, SharedJob
 from mlpviz.ui import widgets
 from mlpviz.ui.visitor import Visitor
 
@@ -26,7 +26,7 @@ def study(
     plan: Callable[[], Hashable],
     start: Callable[[Callable[[T], None]], Job[T]],
     settle: Callable[[T | None], bool],
-    load: Load,
+    load: JobCost,
 ) -> T:
     """The result for the `plan`, made once for everyone who has that plan.
 
@@ -36,13 +36,13 @@ def study(
     kept = visitor.study
     if kept is None or kept[0] != plan():
         visitor.study = kept = (plan(), shared_effort(plan(), start))
-    effort: Effort[T] = kept[1]
+    effort: SharedJob[T] = kept[1]
     # The button must not keep the work alive once the visitor has let go of it.
     watched = weakref.ref(effort)
 
     def stop() -> None:
         done: Any = (stopped := watched()) and stopped.latest
         if settle(done):
-            visitor.study = (plan(), Effort.finished(done))
+            visitor.study = (plan(), SharedJob.finished(done))
 
     return visitor.outcome(effort, _("Training…"), stop, load)

@@ -7,19 +7,19 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mlpviz.experiment import plans
+from mlpviz.experiment import comparison
+from mlpviz.experiment.comparison import Changes
 from mlpviz.experiment.edits import LIVE_SETTINGS
 from mlpviz.experiment.keys import KEYS
-from mlpviz.experiment.limits import MOST_EPOCHS
+from mlpviz.experiment.limits import MAX_EPOCHS
 from mlpviz.experiment.link import Link
-from mlpviz.experiment.plans import Changes
 from mlpviz.experiment.revise import revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import write_positions
 from mlpviz.experiment.view import View
 from mlpviz.figures.spread import VARIANT_COLOURS
 from mlpviz.figures.words import in_words
-from mlpviz.server.shared import Load, load_of
+from mlpviz.server.shared import JobCost, cost_of
 from mlpviz.text import Message, _, exact, language, sentences
 from mlpviz.training.forks import Fork, starting_from
 from mlpviz.training.run import Run
@@ -28,27 +28,27 @@ from mlpviz.ui.compare.studies import count, study
 from mlpviz.ui.controls import WORDING, control_for, value_label
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.wire import pack
-from mlpviz.views.variants import LETTERS, Reel, film, loss_figures
+from mlpviz.views.variants import LETTERS, VariantFrames, loss_figures, variant_frames
 
 
 def _variants(visitor: Visitor) -> tuple[Changes, ...]:
-    return visitor.view.variants or (plans.suggested_variant(visitor.experiment),)
+    return visitor.view.variants or (comparison.suggested_variant(visitor.experiment),)
 
 
 def _set_variants(visitor: Visitor, variants: tuple[Changes, ...]) -> None:
-    visitor.set("variants", plans.write_variants(variants))
+    visitor.set("variants", comparison.write_variants(variants))
 
 
 def _text_at(experiment: Experiment, key: str, epoch: int) -> str:
     if key in LIVE_SETTINGS:
-        return exact(experiment.setting_at(key, experiment.calendar.step_at(epoch)))
+        return exact(experiment.setting_at(key, experiment.clock.step_at(epoch)))
     return KEYS[key].write(getattr(experiment, key))
 
 
 def show(visitor: Visitor, settings: DeltaGenerator) -> None:
     if (view := visitor.view).until <= view.fork:
-        fork = min(view.fork, MOST_EPOCHS - 1)
-        visitor.view = replace(view, fork=fork, until=min(MOST_EPOCHS, fork + View.until))
+        fork = min(view.fork, MAX_EPOCHS - 1)
+        visitor.view = replace(view, fork=fork, until=min(MAX_EPOCHS, fork + View.until))
     if view.shows("views"):
         with settings:
             _choose(visitor)
@@ -57,18 +57,18 @@ def show(visitor: Visitor, settings: DeltaGenerator) -> None:
         view = visitor.view
         return (visitor.run, _variants(visitor), view.fork, view.until, language.get())
 
-    def settle(reel: Reel | None) -> bool:
-        view, calendar = visitor.view, visitor.experiment.calendar
+    def settle(reel: VariantFrames | None) -> bool:
+        view, clock = visitor.view, visitor.experiment.clock
         if reel and reel.epochs[-1] > view.fork:
             visitor.view = replace(view, until=reel.epochs[-1])
             return True
-        fork = calendar.position(visitor.run.reached_towards(calendar.step_at(view.fork))).epoch
+        fork = clock.position(visitor.run.reached_towards(clock.step_at(view.fork))).epoch
         visitor.view = replace(view, fork=fork, until=fork + 1)
         return False
 
     view = visitor.view
     run, load = _trunk_and_load(visitor)
-    start = partial(film, run, _variants(visitor), view.fork, view.until)
+    start = partial(variant_frames, run, _variants(visitor), view.fork, view.until)
     reel = study(visitor, plan, start, settle, load)
     packet = visitor.remember("reel", lambda: pack(_content(visitor, reel)), reel)
     if event := browser.mount("reel", "reel", packet):
@@ -83,17 +83,17 @@ def show(visitor: Visitor, settings: DeltaGenerator) -> None:
     st.caption(sentences(*notes))
 
 
-def _trunk_and_load(visitor: Visitor) -> tuple[Run, Load]:
+def _trunk_and_load(visitor: Visitor) -> tuple[Run, JobCost]:
     """A run belongs to one queue, so beside a much larger variant a copy of it stands in."""
     run = visitor.run
 
-    def measure() -> Load:
+    def measure() -> JobCost:
         variants = [revise(run.experiment, dict(changes)) for changes in _variants(visitor)]
-        loads = [load_of(one) for one in (run.experiment, *variants)]
-        return Load(any(load.heavy for load in loads), sum(load.size for load in loads))
+        loads = [cost_of(one) for one in (run.experiment, *variants)]
+        return JobCost(any(load.heavy for load in loads), sum(load.size for load in loads))
 
     load = visitor.remember("variants-load", measure, _variants(visitor))
-    if load.heavy != load_of(run.experiment).heavy:
+    if load.heavy != cost_of(run.experiment).heavy:
         run = Run(run.experiment, run.device, saved=run.saved)
     return run, load
 
@@ -106,13 +106,13 @@ def _choose(visitor: Visitor) -> None:
         _("Fork at epoch"),
         _("Until then, all are the current run."),
         0,
-        MOST_EPOCHS,
+        MAX_EPOCHS,
     )
-    count(visitor, "until", _("To epoch"), _("How far to train."), 1, MOST_EPOCHS)
+    count(visitor, "until", _("To epoch"), _("How far to train."), 1, MAX_EPOCHS)
     if epoch and epoch != view.fork:
 
         def fork_here() -> None:
-            until = min(MOST_EPOCHS, epoch + max(1, view.until - view.fork))
+            until = min(MAX_EPOCHS, epoch + max(1, view.until - view.fork))
             visitor.view = replace(visitor.view, fork=epoch, until=until)
 
         st.button(
@@ -126,8 +126,8 @@ def _choose(visitor: Visitor) -> None:
         if popover.open:
             with popover, st.container(gap="xsmall", width=340):
                 _edit(visitor, index)
-    if len(variants) < plans.MOST_VARIANTS:
-        more = (*variants, plans.suggested_variant(visitor.experiment, variants))
+    if len(variants) < comparison.MAX_VARIANTS:
+        more = (*variants, comparison.suggested_variant(visitor.experiment, variants))
         st.button(_("Add a variant"), on_click=_set_variants, args=(visitor, more))
 
 
@@ -137,7 +137,9 @@ def _edit(visitor: Visitor, index: int) -> None:
 
     def commit(key: str, text: str) -> None:
         with visitor.refusing():
-            ((new,),) = plans.read_variants(f"{key}={text.replace(';', ',').replace('|', ',')}")
+            ((new,),) = comparison.read_variants(
+                f"{key}={text.replace(';', ',').replace('|', ',')}"
+            )
             kept = {
                 name: value
                 for name, value in (dict(_variants(visitor)[index]) | dict([new])).items()
@@ -146,7 +148,9 @@ def _edit(visitor: Visitor, index: int) -> None:
             changed = tuple(kept.items()) or (new,)
             _set_variants(visitor, (*variants[:index], changed, *variants[index + 1 :]))
 
-    keys = [key for key in plans.VARIED if key != "init" or not visitor.view.fork or key in changes]
+    keys = [
+        key for key in comparison.VARIED if key != "init" or not visitor.view.fork or key in changes
+    ]
     for pair in [keys[at : at + 2] for at in range(0, 10, 2)] + [[key] for key in keys[10:]]:
         with st.container(horizontal=True, gap="xsmall", wrap=False):
             for key in pair:
@@ -161,10 +165,13 @@ def _edit(visitor: Visitor, index: int) -> None:
     )
 
 
-def _differences(reel: Reel) -> list[str]:
+def _differences(reel: VariantFrames) -> list[str]:
     """What each variant does otherwise, and for the trunk what it does instead."""
     texts = [
-        {key: _text_at(one.run.experiment, key, reel.fork_epoch) for key in (*plans.VARIED, "bias")}
+        {
+            key: _text_at(one.run.experiment, key, reel.fork_epoch)
+            for key in (*comparison.VARIED, "bias")
+        }
         for one in reel.forks
     ]
     keys = [[key for key, text in own.items() if text != texts[0][key]] for own in texts]
@@ -184,12 +191,14 @@ def _origin(one: Fork) -> str:
     else:
         text = _("From weights of its own")
     restarted = (
-        one.run.experiment.optimizer_start and one.run.saved and one.run.saved.snapshot.moments
+        one.run.experiment.optimizer_start
+        and one.run.saved
+        and one.run.saved.snapshot.optimizer_state
     )
     return text + (_(", with a fresh optimizer") if restarted else "")
 
 
-def _content(visitor: Visitor, reel: Reel) -> dict[str, Any]:
+def _content(visitor: Visitor, reel: VariantFrames) -> dict[str, Any]:
     origins = [_("The original"), *map(_origin, reel.forks[1:])]
     at = reel.epochs[-1] if visitor.view.at is None else visitor.view.at
     return {
@@ -215,7 +224,7 @@ def _content(visitor: Visitor, reel: Reel) -> dict[str, Any]:
     }
 
 
-def _take(visitor: Visitor, reel: Reel, event: Any, load: Load) -> None:
+def _take(visitor: Visitor, reel: VariantFrames, event: Any, load: JobCost) -> None:
     """The timeline was let go at an epoch, or a variant is to be opened there."""
     match event:
         case {"epoch": int(epoch), "open": int(index)} if epoch in reel.epochs and index in range(
@@ -226,7 +235,7 @@ def _take(visitor: Visitor, reel: Reel, event: Any, load: Load) -> None:
             visitor.view = replace(visitor.view, at=None if epoch == reel.epochs[-1] else epoch)
 
 
-def _open(visitor: Visitor, one: Fork, letter: str, epoch: int, load: Load) -> None:
+def _open(visitor: Visitor, one: Fork, letter: str, epoch: int, load: JobCost) -> None:
     experiment = one.run.experiment
     link = Link(experiment, replace(visitor.view, epoch=epoch, step=0))
     if one.grafted:

@@ -15,7 +15,7 @@ from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 14
-_MOST_PICKED_COLUMNS = 30
+_MAX_PICKED_COLUMNS = 30
 
 
 def show_intake(visitor: Visitor) -> None:
@@ -103,7 +103,7 @@ def _reading(visitor: Visitor, draft: Draft) -> None:
         )
         control_for("task", "table-task", setting("task", "classes"), partial(commit, "task"))
     chosen = list(visitor.experiment.columns) if in_use else []
-    if in_use and len(names) <= _MOST_PICKED_COLUMNS:
+    if in_use and len(names) <= _MAX_PICKED_COLUMNS:
         st.pills(
             _("Inputs"),
             [position for position in names if position != visitor.experiment.target],

@@ -11,7 +11,7 @@ from mlpviz.ui.layers.specimen import epoch_control
 from mlpviz.ui.visitor import Visitor
 from mlpviz.views import progress, results
 
-_MOST_FIELDS = 20
+_MAX_FIELDS = 20
 
 
 def show_results(visitor: Visitor) -> None:
@@ -60,10 +60,10 @@ def show_results(visitor: Visitor) -> None:
 
 def _typed_row(visitor: Visitor) -> None:
     dataset = visitor.experiment.dataset
-    names = dataset.filler.columns if dataset.filler else dataset.raw.column_names
+    names = dataset.imputer.columns if dataset.imputer else dataset.raw.column_names
     categories = dataset.raw.categories or ((),) * len(names)
     st.markdown(_("**Predict for a row of your own**"))
-    if len(names) > _MOST_FIELDS and not any(categories):
+    if len(names) > _MAX_FIELDS and not any(categories):
         label = _("{count:,} numbers, with commas or spaces between them", count=len(names))
         texts = items(cleaned(st.text_input(label)))
     else:
@@ -74,7 +74,7 @@ def _typed_row(visitor: Visitor) -> None:
             ]
     if not any(texts):
         return
-    if len(texts) != len(names) or not (dataset.filler or all(texts)):
+    if len(texts) != len(names) or not (dataset.imputer or all(texts)):
         st.caption(_("This data needs all {count:,} numbers.", count=len(names)))
         return
     row = torch.tensor(
@@ -82,7 +82,7 @@ def _typed_row(visitor: Visitor) -> None:
         dtype=dataset.raw.rows.dtype,
     )
     predicted = visitor.work(
-        predict(visitor.moment(), dataset.filler.apply(row) if dataset.filler else row)
+        predict(visitor.moment(), dataset.imputer.apply(row) if dataset.imputer else row)
     )
     answer = _("Prediction: {answer}", answer=results.answer(visitor.experiment, predicted, 0))
     st.success(

@@ -12,16 +12,16 @@ from mlpviz.experiment.link import published_stds
 from mlpviz.figures import histograms, style
 from mlpviz.text import _, short
 from mlpviz.ui import browser, widgets
-from mlpviz.ui.layers.specimen import Specimen
+from mlpviz.ui.layers.specimen import InspectOptions
 from mlpviz.views import depth
 
 
-def choose_layer(specimen: Specimen) -> int:
+def choose_layer(specimen: InspectOptions) -> int:
     help_text = _("The last is the output layer.")
     return widgets.count(_("Layer"), "layer", len(specimen.moment.layers), help=help_text) - 1
 
 
-def across_depth(specimen: Specimen) -> None:
+def across_depth(specimen: InspectOptions) -> None:
     moment, diagnosis = specimen.moment, specimen.visitor.diagnosis()
     report, prediction = diagnosis.report, None
     published: tuple[float, ...] = ()
@@ -50,7 +50,7 @@ def across_depth(specimen: Specimen) -> None:
         _theory(specimen, prediction, published)
 
 
-def _loss_against_guessing(specimen: Specimen) -> None:
+def _loss_against_guessing(specimen: InspectOptions) -> None:
     experiment, start = specimen.moment.experiment, specimen.moment.run.curve.scores[0].train_loss
     guessing = specimen.visitor.diagnosis().report.guessing_loss
     if experiment.loss == "cross_entropy" and start is not None:
@@ -72,7 +72,7 @@ def _loss_against_guessing(specimen: Specimen) -> None:
         )
 
 
-def _theory(specimen: Specimen, prediction: Prediction, published: tuple[float, ...]) -> None:
+def _theory(specimen: InspectOptions, prediction: Prediction, published: tuple[float, ...]) -> None:
     st.markdown(
         _(
             "**What theory predicts at initialization.** A sum's variance is inputs × Var(w) × E[a²] + Var(b)."
@@ -87,7 +87,7 @@ def _theory(specimen: Specimen, prediction: Prediction, published: tuple[float, 
         )
 
 
-def over_the_epochs(specimen: Specimen) -> None:
+def over_the_epochs(specimen: InspectOptions) -> None:
     if not specimen.moment.position.epoch:
         st.info(_("This is epoch 0. Set a later epoch above, or press Play on Playground."))
     layer = choose_layer(specimen)
@@ -108,7 +108,7 @@ def over_the_epochs(specimen: Specimen) -> None:
                 browser.chart(figure, f"epochs-{name}", title)
 
 
-def initializers(specimen: Specimen) -> None:
+def initializers(specimen: InspectOptions) -> None:
     visitor = specimen.visitor
     rivals = visitor.measured("rivals", comparisons.rival_initializers)
     names = [_("as set now"), *list(rivals)[1:]]

@@ -9,7 +9,7 @@ from torch import Tensor
 from mlpviz.analysis.comparisons import picture_examples
 from mlpviz.analysis.layers import Report, measure_layers
 from mlpviz.data.pictures import bundled_digits, read_picture
-from mlpviz.experiment.limits import MOST_EPOCHS
+from mlpviz.experiment.limits import MAX_EPOCHS
 from mlpviz.text import InputError, _
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
@@ -19,7 +19,7 @@ from mlpviz.ui.visitor import Visitor
 
 
 @dataclass(frozen=True, eq=False)
-class Specimen:
+class InspectOptions:
     """With a `picture`, that one row goes in instead of the sample of training rows."""
 
     visitor: Visitor
@@ -54,18 +54,18 @@ def epoch_control(visitor: Visitor) -> None:
     st.number_input(
         _("Epoch"),
         0,
-        max(epoch, MOST_EPOCHS),
+        max(epoch, MAX_EPOCHS),
         epoch,
         width=130,
         disabled=visitor.experiment.why_untrainable is not None,
         help=_("The point of training to look at. Playground moves with it."),
         **widgets.bound(
-            "epoch", epoch, lambda new: visitor.go_to(visitor.experiment.calendar.step_at(new or 0))
+            "epoch", epoch, lambda new: visitor.go_to(visitor.experiment.clock.step_at(new or 0))
         ),
     )
 
 
-def choose_specimen(visitor: Visitor) -> Specimen:
+def choose_specimen(visitor: Visitor) -> InspectOptions:
     moment, experiment = visitor.moment(), visitor.experiment
     normed = "batch" in experiment.architecture.norms
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -94,7 +94,7 @@ def choose_specimen(visitor: Visitor) -> Specimen:
             else _("Measured on this one picture; the findings, on the data.")
         )
         st.caption(past + measured, width="stretch")
-    return Specimen(visitor, moment, training, picture)
+    return InspectOptions(visitor, moment, training, picture)
 
 
 def _choose_picture(visitor: Visitor) -> Tensor | None:

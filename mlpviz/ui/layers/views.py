@@ -15,26 +15,26 @@ from mlpviz.text import Message, _, percent, short
 from mlpviz.training.examples import examples_of
 from mlpviz.ui import browser, widgets
 from mlpviz.ui.layers import health
-from mlpviz.ui.layers.specimen import Specimen
+from mlpviz.ui.layers.specimen import InspectOptions
 from mlpviz.views import anatomy
 
 _LAYERS_A_PAGE = 3
-_MOST_OUTPUT_COLUMNS = 10
+_MAX_OUTPUT_COLUMNS = 10
 
 
-def _modules(specimen: Specimen) -> list[Module]:
+def _modules(specimen: InspectOptions) -> list[Module]:
     moment = specimen.moment
     return modules_of(moment.layers, moment.experiment.dropout_module_at(moment.step))
 
 
-def _overview(specimen: Specimen) -> None:
+def _overview(specimen: InspectOptions) -> None:
     # A projector has room for one of the two, and a room reads pictures better than a table.
     parts = (_steps, _histograms)
     for part in reversed(parts) if specimen.visitor.view.present else parts:
         part(specimen)
 
 
-def _steps(specimen: Specimen) -> None:
+def _steps(specimen: InspectOptions) -> None:
     side = specimen.moment.experiment.dataset.image_side
     table = anatomy.steps_table(specimen.report, _modules(specimen), side)
     widgets.table(*table, _("The network's steps"), names=2)
@@ -42,7 +42,7 @@ def _steps(specimen: Specimen) -> None:
         _picture(specimen, side)
 
 
-def _histograms(specimen: Specimen) -> None:
+def _histograms(specimen: InspectOptions) -> None:
     report = specimen.report
     depth, first = len(report.layers), 0
     if depth > _LAYERS_A_PAGE + 1:
@@ -55,7 +55,7 @@ def _histograms(specimen: Specimen) -> None:
         browser.chart(anatomy.layer_histograms(shown), "histograms", _("Histograms for each layer"))
 
 
-def _picture(specimen: Specimen, side: int) -> None:
+def _picture(specimen: InspectOptions, side: int) -> None:
     own = specimen.picture
     pixels = to_numpy(specimen.moment.experiment.dataset.raw.rows[0] if own is None else own)
     if own is not None and same_as_negative(specimen.moment, own):
@@ -74,7 +74,7 @@ def _picture(specimen: Specimen, side: int) -> None:
         browser.chart(layers.vector_figure(pixels), "vector", _("The picture, flattened"))
 
 
-def _matrices(specimen: Specimen) -> None:
+def _matrices(specimen: InspectOptions) -> None:
     index = health.choose_layer(specimen)
     left, right = st.columns(2)
     with left:
@@ -90,7 +90,7 @@ def _matrices(specimen: Specimen) -> None:
         )
 
 
-def _outputs(specimen: Specimen) -> None:
+def _outputs(specimen: InspectOptions) -> None:
     moment, experiment = specimen.moment, specimen.moment.experiment
     dataset, width = experiment.dataset, experiment.architecture.widths[-1]
     if not len(dataset.raw.rows):
@@ -124,7 +124,7 @@ def _outputs(specimen: Specimen) -> None:
         "outputs",
         titles[1],
     )
-    shown = min(width, _MOST_OUTPUT_COLUMNS)
+    shown = min(width, _MAX_OUTPUT_COLUMNS)
     st.caption(
         _(
             "The first rows' outputs, after {out}. Outputs shown: {shown} of {width}.",
@@ -147,7 +147,7 @@ def _outputs(specimen: Specimen) -> None:
     )
 
 
-def _curves(specimen: Specimen) -> None:
+def _curves(specimen: InspectOptions) -> None:
     with st.container(horizontal=True):
         for name in dict.fromkeys(specimen.moment.experiment.architecture.activations):
             activation = ACTIVATIONS[name]
@@ -164,7 +164,7 @@ def _curves(specimen: Specimen) -> None:
                     )
 
 
-def _parameters(specimen: Specimen) -> None:
+def _parameters(specimen: InspectOptions) -> None:
     modules = _modules(specimen)
     widgets.table(
         *anatomy.parameters_table(modules), _("The parameters, as PyTorch names them"), names=3
@@ -190,7 +190,7 @@ _VIEWS = {
 }
 
 
-def show_chosen_view(specimen: Specimen) -> None:
+def show_chosen_view(specimen: InspectOptions) -> None:
     visitor = specimen.visitor
     labels = {name: label for name, (label, _show) in _VIEWS.items()}
     if visitor.view.shows("views"):

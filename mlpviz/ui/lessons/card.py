@@ -8,12 +8,12 @@ import streamlit as st
 
 from mlpviz.experiment import limits
 from mlpviz.experiment.link import Link, read_keys
-from mlpviz.lessons.claims import FIGURE, filled
-from mlpviz.lessons.figures import Values, own_figures, step_figures
-from mlpviz.lessons.files import Lesson, Step, all_lessons
-from mlpviz.server.shared import Load
+from mlpviz.lessons.claims import QUANTITY, filled
+from mlpviz.lessons.files import Lesson, LessonStep, all_lessons
+from mlpviz.lessons.quantities import Values, own_quantities, step_quantities
+from mlpviz.server.shared import JobCost
 from mlpviz.text import _, translated
-from mlpviz.training.jobs import Effort
+from mlpviz.training.jobs import SharedJob
 from mlpviz.ui import sidebar, visits
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.widgets import literal
@@ -29,36 +29,36 @@ class Progress:
     shown: bool = False
 
 
-def progress(step: Step) -> Progress:
+def progress(step: LessonStep) -> Progress:
     kept: dict[str, Progress] = st.session_state.setdefault("lesson-progress", {})
     return kept.setdefault(step.name, Progress(_phases(step)[0]))
 
 
-def _phases(step: Step) -> list[str]:
+def _phases(step: LessonStep) -> list[str]:
     return ["try", "explain"] if step.goal else ["ask", "try", "explain"]
 
 
 @lru_cache(maxsize=256)
-def _effort(step: Step, among: str) -> Effort[Values]:
+def _effort(step: LessonStep, among: str) -> SharedJob[Values]:
     """A step's figures are the same for everyone, and a few numbers to keep."""
-    return Effort(lambda _publish: step_figures(step, among))
+    return SharedJob(lambda _publish: step_quantities(step, among))
 
 
-def _figures(step: Step, among: str) -> Values:
+def _figures(step: LessonStep, among: str) -> Values:
     """In one queue whatever the learner's run is, since all learners share the work."""
-    return visits.current().outcome(_effort(step, among), load=Load(heavy=True))
+    return visits.current().outcome(_effort(step, among), load=JobCost(heavy=True))
 
 
-def _text(step: Step, text: str, own: Values | None = None) -> str:
+def _text(step: LessonStep, text: str, own: Values | None = None) -> str:
     figures = _figures(step, text) if _names_other_runs(text) else {}
     return filled(text, figures | (own or {}))
 
 
 def _names_other_runs(text: str) -> bool:
-    return any(not match[1].startswith("now.") for match in FIGURE.finditer(text))
+    return any(not match[1].startswith("now.") for match in QUANTITY.finditer(text))
 
 
-def show(visitor: Visitor, lesson: Lesson, step: Step) -> Callable[[], None]:
+def show(visitor: Visitor, lesson: Lesson, step: LessonStep) -> Callable[[], None]:
     """Returns what fills in the parts that may take time, so that the page need not wait for them."""
     state, number = progress(step), lesson.steps.index(step) + 1
     if state.phase == "ask" and not visits.untouched(visitor):  # the page may give the answer away
@@ -96,7 +96,7 @@ def show(visitor: Visitor, lesson: Lesson, step: Step) -> Callable[[], None]:
     return finish
 
 
-def _ask(step: Step, state: Progress) -> None:
+def _ask(step: LessonStep, state: Progress) -> None:
     def choose(index: int) -> None:
         state.choice, state.phase = index, "try"
 
@@ -111,13 +111,13 @@ def _ask(step: Step, state: Progress) -> None:
         )
 
 
-def _try(step: Step, state: Progress) -> None:
+def _try(step: LessonStep, state: Progress) -> None:
     if state.choice is not None:
         st.caption(_("Your prediction: {choice}", choice=_text(step, step.options[state.choice])))
     st.markdown((_("**Challenge.** ") if step.goal else "") + _text(step, step.task))
 
 
-def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
+def _outcome(visitor: Visitor, step: LessonStep, state: Progress) -> dict[str, str]:
     """Texts by the key of their box, which gives its colour."""
     texts, own = {}, None
     if step.goal:
@@ -125,7 +125,7 @@ def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
             texts["lesson-pending"] = _("It is checked whenever the run is paused.")
         else:
             own = _own_figures(visitor, step)
-            named = " ".join(f"{{{name}}}" for claim in step.goal for name in claim.figures)
+            named = " ".join(f"{{{name}}}" for claim in step.goal for name in claim.quantities)
             known = own | (_figures(step, named) if _names_other_runs(named) else {})
             met = all(claim.holds(known) for claim in step.goal)
             state.solved = met
@@ -151,17 +151,19 @@ def _outcome(visitor: Visitor, step: Step, state: Progress) -> dict[str, str]:
     return texts
 
 
-def _own_figures(visitor: Visitor, step: Step) -> Values:
+def _own_figures(visitor: Visitor, step: LessonStep) -> Values:
     link = Link(visitor.experiment, visitor.current_view())
     if step.page in ("playground", "arithmetic", "layers"):
-        return visitor.measured(step.name, partial(own_figures, step, link))
-    load = Load(True, limits.sweep_bytes(link.experiment)) if step.page == "compare" else Load()
+        return visitor.measured(step.name, partial(own_quantities, step, link))
+    load = (
+        JobCost(True, limits.sweep_bytes(link.experiment)) if step.page == "compare" else JobCost()
+    )
     return visitor.remember(
-        "challenge", lambda: visitor.work(own_figures(step, link), load=load), link.view
+        "challenge", lambda: visitor.work(own_quantities(step, link), load=load), link.view
     )
 
 
-def _show_run(visitor: Visitor, step: Step, run: str) -> None:
+def _show_run(visitor: Visitor, step: LessonStep, run: str) -> None:
     progress(step).shown = run == "result"
     visitor.open(read_keys(step.runs[run]))
 
@@ -187,7 +189,7 @@ def _move(name: str, phase: str, by: int) -> None:
         _show_run(visitor, step, "start")
 
 
-def _buttons(visitor: Visitor, lesson: Lesson, step: Step) -> None:
+def _buttons(visitor: Visitor, lesson: Lesson, step: LessonStep) -> None:
     phase = progress(step).phase
     onward = {"ask": _("Skip"), "try": _("Explain"), "explain": _("Continue")}[phase]
     if phase == "explain" and step is lesson.steps[-1]:

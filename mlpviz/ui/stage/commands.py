@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from mlpviz.data.dataset import takes_drawn_points
 from mlpviz.data.settings import Bounds
-from mlpviz.experiment import drawing, layering
-from mlpviz.experiment.keys import MOST_SEED
+from mlpviz.experiment import drawing, layer_edits
+from mlpviz.experiment.keys import MAX_SEED
 from mlpviz.experiment.values import cleaned, real, whole
 from mlpviz.ui.visitor import Visitor
 
@@ -41,16 +41,16 @@ def perform(visitor: Visitor, command: Mapping[str, str], bounds: Bounds) -> Non
             case "widen" | "narrow" as kind if index("layer") < len(experiment.hidden):
                 width = experiment.hidden[index("layer")] + (1 if kind == "widen" else -1)
                 visitor.change(
-                    layering.with_layer_value(
+                    layer_edits.with_layer_value(
                         experiment, "hidden", index("layer"), str(max(1, width))
                     )
                 )
             case "remove-layer":
-                visitor.change(layering.without_layer(experiment, index("layer")))
+                visitor.change(layer_edits.without_layer(experiment, index("layer")))
             case "add-layer":
-                visitor.change(layering.with_another_layer(experiment))
+                visitor.change(layer_edits.with_another_layer(experiment))
             case "new-weights":
-                seed = (experiment.seed + 1) % (MOST_SEED + 1)
+                seed = (experiment.seed + 1) % (MAX_SEED + 1)
                 visitor.change({"seed": str(seed), "weights": "", "model": ""})
             case "add-point" if takes_drawn_points(experiment.dataset.raw):
                 visitor.change(

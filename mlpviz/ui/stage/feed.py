@@ -7,17 +7,17 @@ from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from mlpviz.experiment.limits import MOST_EPOCHS
-from mlpviz.experiment.view import SPEEDS, Stop
-from mlpviz.server.crowd import CROWD
-from mlpviz.server.queue import Ticket
-from mlpviz.server.shared import load_of, submit
+from mlpviz.experiment.limits import MAX_EPOCHS
+from mlpviz.experiment.view import SPEEDS, StopRule
+from mlpviz.server.players import CROWD
+from mlpviz.server.queue import JobHandle
+from mlpviz.server.shared import cost_of, submit
 from mlpviz.text import Message, language, short
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment, Run
 from mlpviz.training.snapshot import Snapshot
 from mlpviz.ui.wire import pack
-from mlpviz.views.frames import Camera, Options
+from mlpviz.views.frames import FrameRenderer, Options
 
 # How far ahead frames are made. When nobody takes them the work stops there.
 LEAD_SECONDS = 0.9
@@ -29,14 +29,14 @@ _LONGEST_FRAME_SECONDS = 0.12
 _LONGEST_JOB_SECONDS = 3.0
 _FASTEST_IN_A_CROWD = 250  # epochs a second
 _COARSE_FROM_SECONDS = 0.08
-_MOST_LEAPED_STEPS = 200
+_MAX_LEAPED_STEPS = 200
 _FRAMES_KEPT = 200
 
 # For a run that several are playing, its latest frames: each is drawn once for them all.
 _drawn: WeakKeyDictionary[Run, dict[Hashable, tuple[Snapshot, bytes]]] = WeakKeyDictionary()
 
 
-class Shot(NamedTuple):
+class Frame(NamedTuple):
     """A packed frame, and its moment: holding that makes Pause instant.
 
     `cost` is the seconds that it took to make, and `seconds` how long it should be shown.
@@ -52,27 +52,27 @@ class Settings(NamedTuple):
     run: Run
     options: Options
     speed: str
-    stop: Stop
+    stop: StopRule
 
 
-class Feed:
+class FrameProducer:
     """`ending` says why play stops after the last shot, once it does.
 
     `rest` is how long the player should wait before it asks again.
     """
 
-    def __init__(self, settings: Settings, camera: Camera, start: int) -> None:
+    def __init__(self, settings: Settings, camera: FrameRenderer, start: int) -> None:
         self.settings = settings
         self.ending: Message | None = None
         self.rest = 0.0
         self._camera, self._speed = camera, SPEEDS[settings.speed]
-        self._stop, self._load = settings.stop, load_of(settings.run.experiment)
-        self._shots: list[Shot] = []
+        self._stop, self._load = settings.stop, cost_of(settings.run.experiment)
+        self._shots: list[Frame] = []
         self._start = self._taken = start
         self._head: Moment | None = None
         self._step_seconds = self._since_slow_parts = self._frame_cost = 0.0
         self._recent_epochs = self._recent_seconds = 0.0
-        self._ticket: Ticket[None] | None = None
+        self._ticket: JobHandle[None] | None = None
 
     def continues(self, after: int) -> bool:
         return after == self._start or any(shot.moment.step == after for shot in self._shots)
@@ -86,7 +86,7 @@ class Feed:
         """Of catching up with the screen, as after a server's restart."""
         return self._ticket.progress if self._ticket and not self._head else 0.0
 
-    def take(self, after: int, on_screen: int) -> tuple[list[Shot], Message | None]:
+    def take(self, after: int, on_screen: int) -> tuple[list[Frame], Message | None]:
         """The shots past `after`. Asking twice gives them again, so a lost answer does no harm."""
         while len(self._shots) > 1 and self._shots[1].moment.step <= on_screen:
             self._start = self._shots.pop(0).moment.step
@@ -105,15 +105,15 @@ class Feed:
         self._keep_working()
         return shots, ending
 
-    def seconds_each(self, shots: list[Shot]) -> float:
+    def seconds_each(self, shots: list[Frame]) -> float:
         """Playback keeps to the pace at which frames can be made."""
         totals = (sum(shot.seconds for shot in shots), sum(shot.cost for shot in shots))
         return max(totals) / len(shots) if shots else self._speed.seconds
 
-    def _ahead(self) -> list[Shot]:
+    def _ahead(self) -> list[Frame]:
         return [shot for shot in list(self._shots) if shot.moment.step > self._taken]
 
-    def _keep_working(self) -> Ticket[None]:
+    def _keep_working(self) -> JobHandle[None]:
         ended = self._ticket
         if ended is None or ended.done.is_set():
             self._ticket = None
@@ -139,7 +139,7 @@ class Feed:
                 packet = yield from self._picture(moment)
                 self._frame_cost, cost = time.monotonic() - trained, time.monotonic() - began
                 epochs = moment.position.epoch - before.position.epoch
-                self._shots.append(shot := Shot(moment, packet, cost, self._seconds_for(epochs)))
+                self._shots.append(shot := Frame(moment, packet, cost, self._seconds_for(epochs)))
                 self._since_slow_parts += max(shot.cost, shot.seconds)
                 self._recent_epochs = 0.9 * self._recent_epochs + epochs
                 self._recent_seconds = 0.9 * self._recent_seconds + cost
@@ -173,7 +173,7 @@ class Feed:
     def _stride(self) -> int:
         """In a crowd, the epochs to a frame: a power of two, so that players want the same frames."""
         seconds, experiment = CROWD.pace.frame, self.settings.run.experiment
-        quick = not self._load.heavy and experiment.calendar.step_at(1) <= _MOST_LEAPED_STEPS
+        quick = not self._load.heavy and experiment.clock.step_at(1) <= _MAX_LEAPED_STEPS
         if seconds <= 1.4 * self._speed.seconds or self._speed.epochs == 0 or not quick:
             return 0
         wanted = 1 / self._speed.seconds if self._speed.epochs else _FASTEST_IN_A_CROWD
@@ -184,20 +184,20 @@ class Feed:
 
     def _leap(self, moment: Moment, stride: int) -> Job[tuple[Moment, Message | None]]:
         epoch = (moment.position.epoch // stride + 1) * stride
-        wanted = moment.experiment.calendar.step_at(min(epoch, self._stop.epoch or MOST_EPOCHS))
+        wanted = moment.experiment.clock.step_at(min(epoch, self._stop.epoch or MAX_EPOCHS))
         moment = yield from self.settings.run.seek(wanted)
         return moment, self._ending_at(moment, wanted)
 
     def _advance(self, moment: Moment) -> Job[tuple[Moment, Message | None]]:
         """Trains for one frame, an epoch at a time, so that play stops exactly where it should."""
-        run, calendar = self.settings.run, moment.experiment.calendar
+        run, clock = self.settings.run, moment.experiment.clock
         # However dear a frame is, as on a big table, most of the time goes to training.
         budget = max(_LONGEST_FRAME_SECONDS, 2 * (self._frame_cost + run.scoring_seconds))
         deadline = time.monotonic() + max(
             self._speed.seconds - self._frame_cost, 2 * self._frame_cost
         )
         while True:
-            steps = calendar.step_at(moment.position.epoch + 1) - moment.step
+            steps = clock.step_at(moment.position.epoch + 1) - moment.step
             affordable = (
                 int(budget / self._step_seconds)
                 if self._step_seconds
@@ -232,7 +232,7 @@ class Feed:
         epoch, steps, _rows = moment.position
         if moment.step < wanted:
             return moment.experiment.why_untrainable or Message("The numbers overflowed.")
-        if epoch >= (self._stop.epoch or MOST_EPOCHS):
+        if epoch >= (self._stop.epoch or MAX_EPOCHS):
             return Message("Stopped at epoch {epoch:,}. Press Play to go on.", epoch=epoch)
         if not steps and self._stop.loss and (moment.scores.train_loss or 0) <= self._stop.loss:
             return Message(

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mlpviz.experiment.limits import MOST_EPOCHS
+from mlpviz.experiment.limits import MAX_EPOCHS
 from mlpviz.experiment.values import choice, whole
 from mlpviz.experiment.view import SPEEDS
 from mlpviz.text import InputError
 from mlpviz.views.frames import Options
 
-_MOST_COMMANDS = 50
+_MAX_COMMANDS = 50
 _number = whole(0, 10**13)
 
 
@@ -57,7 +57,7 @@ def _goal(goal: Mapping[str, Any]) -> Goal:
     return Goal(
         id=_number(str(goal["id"])),
         step=_number(str(goal.get("step", 0))),
-        epoch=whole(0, MOST_EPOCHS)(str(goal["epoch"])) if "epoch" in goal else None,
+        epoch=whole(0, MAX_EPOCHS)(str(goal["epoch"])) if "epoch" in goal else None,
         epochs=_move(goal.get("epochs", 0)),
         batches=_move(goal.get("batches", 0)),
         sharp=bool(goal.get("sharp")),
@@ -87,7 +87,7 @@ def read_request(message: Any) -> Request | None:
             commands=[
                 {str(key): str(value)[:100] for key, value in command.items()}
                 | {"id": str(_number(str(command["id"])))}
-                for command in message["commands"][:_MOST_COMMANDS]
+                for command in message["commands"][:_MAX_COMMANDS]
             ],
             goal=_goal(message["goal"]) if message["goal"] else None,
             after=None if message["after"] is None else _number(str(message["after"])),

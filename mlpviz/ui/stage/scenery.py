@@ -4,17 +4,17 @@ import zlib
 from typing import Any
 
 from mlpviz.data.dataset import takes_drawn_points
-from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS
+from mlpviz.experiment.limits import MAX_HIDDEN_LAYERS
 from mlpviz.figures import style
 from mlpviz.network.losses import LOSSES
 from mlpviz.text import _
 from mlpviz.ui.wire import pack
 from mlpviz.views.data_plot import DataPlot
-from mlpviz.views.frames import Camera
-from mlpviz.views.legend import MOST_LEGEND_CLASSES, legend
+from mlpviz.views.frames import FrameRenderer
+from mlpviz.views.legend import MAX_LEGEND_CLASSES, legend
 
 
-def describe_scenery(camera: Camera) -> dict[str, Any]:
+def describe_scenery(camera: FrameRenderer) -> dict[str, Any]:
     plot = camera.plot
     experiment = plot.experiment
     return {
@@ -22,14 +22,14 @@ def describe_scenery(camera: Camera) -> dict[str, Any]:
         "backdropName": zlib.crc32(backdrop),
         "title": _title(plot),
         "legend": legend(plot),
-        "columns": camera.cutout.describe(),
+        "columns": camera.diagram.describe(),
         "panels": list(camera.panels().items()),
         "tools": _tools(plot),
         "regions": plot.kind == "plane" and experiment.dataset.classes > 0,
         "loss": LOSSES[experiment.loss].label,
         "classes": experiment.dataset.classes > 0,
         "tested": len(experiment.dataset.test) > 0,
-        "growable": len(experiment.hidden) < MOST_HIDDEN_LAYERS,
+        "growable": len(experiment.hidden) < MAX_HIDDEN_LAYERS,
         "untrainable": experiment.why_untrainable,
         "colours": {"positive": style.BLUE, "negative": style.ORANGE},
     }
@@ -52,7 +52,7 @@ def _tools(plot: DataPlot) -> list[tuple[str, str]]:
         return []
     adding = [
         (str(label), _("Add class {name}", name=name[:16]))
-        for label, name in enumerate(dataset.raw.class_names[:MOST_LEGEND_CLASSES])
+        for label, name in enumerate(dataset.raw.class_names[:MAX_LEGEND_CLASSES])
     ] or [("0", _("Add points"))]
     looking, erasing = [("", _("Draw points…"))], [("erase", _("Remove points"))]
     return adding + erasing if plot.experiment.data == "blank" else looking + adding + erasing

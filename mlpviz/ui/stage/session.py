@@ -10,19 +10,19 @@ from typing import Any
 from mlpviz.experiment.link import write_link
 from mlpviz.experiment.settings import Experiment
 from mlpviz.figures.words import in_words
-from mlpviz.server.crowd import CROWD
-from mlpviz.server.queue import Ticket
-from mlpviz.server.shared import load_of, submit
+from mlpviz.server.players import CROWD
+from mlpviz.server.queue import JobHandle
+from mlpviz.server.shared import cost_of, submit
 from mlpviz.text import language
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
 from mlpviz.ui.stage import commands
-from mlpviz.ui.stage.feed import Feed, Settings
+from mlpviz.ui.stage.feed import FrameProducer, Settings
 from mlpviz.ui.stage.request import Goal, Request
 from mlpviz.ui.stage.scenery import describe_scenery
 from mlpviz.ui.visitor import Visitor
 from mlpviz.ui.wire import pack
-from mlpviz.views.frames import Camera, Options
+from mlpviz.views.frames import FrameRenderer, Options
 from mlpviz.views.progress import curve_figures
 
 Reply = dict[str, Any]
@@ -38,10 +38,10 @@ class StageSession:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
         self._options = Options()
-        self._camera: tuple[str, Camera] | None = None
+        self._camera: tuple[str, FrameRenderer] | None = None
         self._names: tuple[object, str, str] = (None, "", "")
-        self._feed: Feed | None = None
-        self._still: tuple[object, Ticket[tuple[Moment, bytes]]] | None = None
+        self._feed: FrameProducer | None = None
+        self._still: tuple[object, JobHandle[tuple[Moment, bytes]]] | None = None
         self._client, self._commands_done, self._pushes = "", 0, 0
         self._player_has = ("", "", "")
 
@@ -110,10 +110,10 @@ class StageSession:
         scenery, run = self._current_names()
         return {"scenery": scenery, "run": run, "cue": visitor.cue, "undo": visitor.can_undo}
 
-    def _current_camera(self) -> Camera:
+    def _current_camera(self) -> FrameRenderer:
         scenery = self._current_names()[0]
         if self._camera is None or self._camera[0] != scenery:
-            self._camera = (scenery, Camera(self._visitor.run))
+            self._camera = (scenery, FrameRenderer(self._visitor.run))
         return self._camera[1]
 
     def _scene(self) -> Reply:
@@ -127,20 +127,20 @@ class StageSession:
             "halt": bool(visitor.waiting)
             or self._player_has[2] != visitor.cue == visitor.opened_cue,
         }
-        scene["reachedTime"] = visitor.experiment.calendar.epochs(visitor.reached)
+        scene["reachedTime"] = visitor.experiment.clock.epochs(visitor.reached)
         if self._player_has[0] != self._current_names()[0]:
             scene["scenery"] = describe_scenery(self._current_camera())
         self._player_has = (*self._current_names(), visitor.cue)
         return {"scene": scene, **still}
 
     def _step_of(self, goal: Goal) -> int:
-        calendar = self._visitor.experiment.calendar
+        clock = self._visitor.experiment.clock
         if goal.epoch is not None:
-            return calendar.step_at(goal.epoch)
+            return clock.step_at(goal.epoch)
         step = goal.step
         if goal.epochs:
-            epoch, steps, _rows = calendar.position(step)
-            step = calendar.step_at(max(0, epoch + goal.epochs + (steps > 0 and goal.epochs < 0)))
+            epoch, steps, _rows = clock.position(step)
+            step = clock.step_at(max(0, epoch + goal.epochs + (steps > 0 and goal.epochs < 0)))
         return max(0, step + goal.batches)
 
     def _show(self, step: int, sharp: bool) -> Reply:
@@ -150,7 +150,7 @@ class StageSession:
         if self._still is None or self._still[0] != key or self._still[1].dropped:
             if self._still:
                 self._still[1].cancel()
-            self._still = (key, submit(self._take_still(step, sharp), load_of(visitor.experiment)))
+            self._still = (key, submit(self._take_still(step, sharp), cost_of(visitor.experiment)))
         if self._feed:
             self._feed.close()
         ticket = self._still[1]
@@ -180,10 +180,10 @@ class StageSession:
     def _play(self, after: int, on_screen: int) -> Reply:
         visitor = self._visitor
         settings = Settings(visitor.run, self._options, visitor.view.speed, visitor.view.stop)
-        CROWD.note(visitor, settings.run, heavy=load_of(visitor.experiment).heavy)
+        CROWD.note(visitor, settings.run, heavy=cost_of(visitor.experiment).heavy)
         old = self._feed
         if old is None or old.settings != settings or not old.continues(after):
-            self._feed = Feed(settings, self._current_camera(), after)
+            self._feed = FrameProducer(settings, self._current_camera(), after)
             if old:
                 old.close()
         assert self._feed

@@ -29,7 +29,7 @@ _FROM_RUNS = 4
 _FROM_VISITORS = 15
 _IDLE_SECONDS = 60
 _STRETCH_SECONDS = 0.02
-_MOST_EPOCHS = 32
+_MAX_EPOCHS = 32
 _BUDGET_A_HELPER = 1000 * limits.MEGABYTE  # each takes about a quarter of this
 
 
@@ -42,7 +42,7 @@ def _unpacked(packed: Packed) -> Snapshot:
 
 
 @lru_cache(maxsize=128)
-def _workbench(experiment: Experiment) -> tuple[Trainer, Examples, int]:
+def _trainer_for(experiment: Experiment) -> tuple[Trainer, Examples, int]:
     examples, trained = split_examples(experiment, "cpu"), len(experiment.dataset.train)
     return Trainer(experiment, examples[:trained], first_snapshot(experiment)), examples, trained
 
@@ -50,12 +50,12 @@ def _workbench(experiment: Experiment) -> tuple[Trainer, Examples, int]:
 def _train_epochs(experiment: Experiment, start: Packed) -> list[tuple[Packed, Scores]]:
     """In the helper: as many epochs as fit in a turn, short of any that is not finite."""
     deadline = time.process_time() + _STRETCH_SECONDS
-    trainer, examples, trained = _workbench(experiment)
+    trainer, examples, trained = _trainer_for(experiment)
     trainer.load(_unpacked(start))
-    calendar = experiment.calendar
+    clock = experiment.clock
     done: list[tuple[Packed, Scores]] = []
-    while not done or (time.process_time() < deadline and len(done) < _MOST_EPOCHS):
-        for _ in range(calendar.step_at(calendar.position(trainer.step).epoch + 1) - trainer.step):
+    while not done or (time.process_time() < deadline and len(done) < _MAX_EPOCHS):
+        for _ in range(clock.step_at(clock.position(trainer.step).epoch + 1) - trainer.step):
             trainer.take_step()
         (scores,) = finish(score(trainer.layers, experiment.objective, examples, trained))
         if not (scores.finite and trainer.is_finite()):
@@ -80,7 +80,7 @@ def _suits(run: Run) -> bool:
     return small and run.device == "cpu" and not (experiment.table or experiment.model)
 
 
-class Helpers:
+class WorkerPool:
     """They start as a class arrives, work while several runs play, and stop once it is quiet."""
 
     def __init__(self) -> None:
@@ -129,4 +129,4 @@ class Helpers:
         return [(_unpacked(packed), scores) for packed, scores in done]
 
 
-HELPERS = Helpers()
+HELPERS = WorkerPool()

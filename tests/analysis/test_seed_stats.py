@@ -6,9 +6,9 @@ import pytest
 import torch
 from scipy.stats import binomtest
 
-from mlpviz.analysis import luck
+from mlpviz.analysis import seed_stats
 from mlpviz.experiment import limits
-from mlpviz.experiment.plans import SWEPT, Success, swept_experiments
+from mlpviz.experiment.comparison import SWEPT, Success, swept_experiments
 from mlpviz.files.exports import seeds_csv
 from mlpviz.training.jobs import finish
 from mlpviz.training.run import Run
@@ -19,14 +19,14 @@ from tests.helpers import experiment, moment
 @pytest.mark.parametrize(("hits", "trials"), [(39, 200), (0, 20), (20, 20), (1, 1)])
 def test_the_interval_is_wilsons(hits, trials):
     expected = binomtest(hits, trials).proportion_ci(method="wilson")
-    assert luck.wilson_interval(hits, trials) == pytest.approx(tuple(expected), abs=1e-6)
+    assert seed_stats.wilson_interval(hits, trials) == pytest.approx(tuple(expected), abs=1e-6)
 
 
 def test_a_diverged_seed_counts_as_the_worst():
-    band = luck.band(np.array([[1.0], [2.0], [3.0], [np.nan], [np.nan]]))
+    band = seed_stats.band(np.array([[1.0], [2.0], [3.0], [np.nan], [np.nan]]))
     assert (band.low[0], band.median[0]) == (1, 3)
     assert np.isnan(band.high[0])
-    assert luck.band(np.array([[1.0], [2.0]])).median[0] == 1.5
+    assert seed_stats.band(np.array([[1.0], [2.0]])).median[0] == 1.5
 
 
 def test_given_weights_favour_no_width():
@@ -37,7 +37,7 @@ def test_given_weights_favour_no_width():
 @pytest.mark.parametrize("success", [Success("accuracy", 0), Success("loss", 1e30)])
 def test_a_diverged_seed_never_succeeds(success):
     outcome = finish(sweep(experiment("act=identity&lr=1e9"), 2, [100]))
-    assert not luck.succeeded(outcome, success).any()
+    assert not seed_stats.succeeded(outcome, success).any()
 
 
 def test_a_seed_opens_with_the_very_weights_of_the_sweep(monkeypatch):
@@ -72,7 +72,7 @@ def test_each_setting_has_usual_values_that_all_differ(name):
 
 def test_a_sweeps_csv_holds_the_single_runs_scores():
     made = swept_experiments(experiment(""), "width", ("8", "2"))
-    outcomes = finish(luck.sweep_values(made, 2, 3, "cpu"))
+    outcomes = finish(seed_stats.sweep_values(made, 2, 3, "cpu"))
     content = seeds_csv(outcomes, Success("loss", 0.69), "width").decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(content)))
     assert [(row["width"], row["seed"]) for row in rows] == [(w, s) for w in "28" for s in "01"]

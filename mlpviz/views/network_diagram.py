@@ -15,7 +15,7 @@ from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
 from mlpviz.views.data_plot import DataPlot
 
-_MOST_COLUMNS = 8
+_MAX_COLUMNS = 8
 _STRIPES = 96
 
 
@@ -25,14 +25,15 @@ def shown_neurons(width: int) -> int:
 
 def shown_layers(depth: int) -> list[int]:
     """Layer 0 is the inputs, and layer `depth` the output."""
-    if depth < _MOST_COLUMNS:
+    if depth < _MAX_COLUMNS:
         return list(range(depth + 1))
     return [0, 1, 2, 3, depth - 2, depth - 1, depth]
 
 
-class Cutout:
-    """A neuron's picture is its value over the plane, along the line, or for rows sorted by target.
+class NetworkDiagram:
+    """The part of a network that the stage draws.
 
+    A neuron's picture is its value over the plane, along the line, or for rows sorted by target.
     With images for inputs, layer 1 shows its weights as images instead.
     """
 

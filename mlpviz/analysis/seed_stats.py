@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from mlpviz.analysis.layers import guessing_loss
 from mlpviz.analysis.plane import Floats
-from mlpviz.experiment.plans import Success
+from mlpviz.experiment.comparison import Success
 from mlpviz.experiment.settings import Experiment
 from mlpviz.training.devices import choose_device
 from mlpviz.training.examples import examples_of
@@ -80,7 +80,7 @@ def sweep_values(
     outcomes: dict[str, Outcome] = {}
     for index, (value, experiment) in enumerate(experiments.items()):
         device = choose_device(device_choice, experiment, seeds)
-        job = sweep(experiment, seeds, [experiment.calendar.step_at(epoch)], device)
+        job = sweep(experiment, seeds, [experiment.clock.step_at(epoch)], device)
         share = 1 / len(experiments)
         publish(outcomes := outcomes | {value: (yield from portion(job, index * share, share))})
     return outcomes

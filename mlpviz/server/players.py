@@ -18,7 +18,7 @@ class Pace(NamedTuple):
     rest: float = 0.0
 
 
-class Crowd:
+class ActivePlayers:
     """`size` players on so many different `runs`; `light` of the players have small networks."""
 
     def __init__(self) -> None:
@@ -45,4 +45,4 @@ class Crowd:
         )
 
 
-CROWD = Crowd()
+CROWD = ActivePlayers()

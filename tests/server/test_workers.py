@@ -2,7 +2,7 @@ import psutil
 import pytest
 import torch
 
-from mlpviz.server.helpers import Helpers
+from mlpviz.server.workers import WorkerPool
 from mlpviz.training.jobs import finish
 from mlpviz.training.run import Run
 from mlpviz.training.trainer import Trainer
@@ -11,7 +11,7 @@ from tests.helpers import experiment, moment
 
 @pytest.fixture(scope="module")
 def helpers():
-    started = Helpers()
+    started = WorkerPool()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("loky.cpu_count", lambda: 2)
         started.adjust(runs=30, visitors=30)
@@ -24,7 +24,7 @@ def helpers():
 def helped(helpers, link, epochs):
     run = Run(experiment(link))
     run.helper = helpers.train
-    return finish(run.seek(run.experiment.calendar.step_at(epochs)))
+    return finish(run.seek(run.experiment.clock.step_at(epochs)))
 
 
 def assert_same(at, straight):

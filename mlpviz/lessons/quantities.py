@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from mlpviz.analysis import luck
+from mlpviz.analysis import seed_stats
 from mlpviz.analysis.diagnosis import best_epoch, diagnose
 from mlpviz.analysis.findings import KINDS
 from mlpviz.analysis.gates import gate_experiment
@@ -12,7 +12,7 @@ from mlpviz.analysis.summary import summarize
 from mlpviz.analysis.trace import trace
 from mlpviz.experiment.link import Link, read_keys
 from mlpviz.lessons.claims import Claim
-from mlpviz.lessons.files import Step
+from mlpviz.lessons.files import LessonStep
 from mlpviz.text import InputError, quoted
 from mlpviz.training.jobs import Job, portion
 from mlpviz.training.run import Moment, Run
@@ -21,24 +21,24 @@ from mlpviz.training.sweep import sweep
 Values = dict[str, float]
 
 
-def step_figures(step: Step, among: str = "") -> Job[Values]:
+def step_quantities(step: LessonStep, among: str = "") -> Job[Values]:
     """All that are not the learner's own, or just those of them that the text `among` names."""
-    names = [name for name in step.figures() if name in among or not among]
+    names = [name for name in step.quantities() if name in among or not among]
     values: Values = {}
     for index, (run, keys) in enumerate(step.runs.items()):
         if wanted := [name for name in names if name.startswith(f"{run}.")]:
-            job = link_figures(step.page, read_keys(keys).checked(), wanted)
+            job = link_quantities(step.page, read_keys(keys).checked(), wanted)
             values |= yield from portion(job, index / len(step.runs), 1 / len(step.runs))
     return values
 
 
-def own_figures(step: Step, link: Link, moment: Moment | None = None) -> Job[Values]:
+def own_quantities(step: LessonStep, link: Link, moment: Moment | None = None) -> Job[Values]:
     """Those named `now`: of whatever the learner has made of a challenge."""
-    names = [name for name in step.figures() if name.startswith("now.")]
-    return link_figures(step.page, link, names, moment)
+    names = [name for name in step.quantities() if name.startswith("now.")]
+    return link_quantities(step.page, link, names, moment)
 
 
-def link_figures(
+def link_quantities(
     page: str, link: Link, names: Iterable[str], moment: Moment | None = None
 ) -> Job[Values]:
     if page == "compare" and link.view.compare == "seeds":
@@ -51,9 +51,11 @@ def link_figures(
 
 def _of_seeds(link: Link) -> Job[dict[str, Any]]:
     experiment, view = link.experiment, link.view
-    outcome = yield from sweep(experiment, view.seeds, [experiment.calendar.step_at(view.until)])
-    hits = int(luck.succeeded(outcome, view.success or luck.usual_success(experiment)).sum())
-    low, high = luck.wilson_interval(hits, view.seeds)
+    outcome = yield from sweep(experiment, view.seeds, [experiment.clock.step_at(view.until)])
+    hits = int(
+        seed_stats.succeeded(outcome, view.success or seed_stats.usual_success(experiment)).sum()
+    )
+    low, high = seed_stats.wilson_interval(hits, view.seeds)
     return {
         "seeds": view.seeds,
         "succeed": hits,
@@ -95,12 +97,12 @@ def _look_up(known: Any, name: str) -> float:
         raise InputError("There is no figure {name}.", name=quoted(name, 80)) from None
 
 
-def false_claims(step: Step) -> Job[tuple[Values, list[str]]]:
+def false_claims(step: LessonStep) -> Job[tuple[Values, list[str]]]:
     """Runs the whole step. A challenge's goal must be unmet at the start and met by its result."""
-    values = yield from step_figures(step)
+    values = yield from step_quantities(step)
     faults = [_with_values(claim, values) for claim in step.claims if not claim.holds(values)]
     for run in ("start", "result") if step.goal else ():
-        values |= yield from own_figures(step, read_keys(step.runs[run]).checked())
+        values |= yield from own_quantities(step, read_keys(step.runs[run]).checked())
         unmet = [_with_values(claim, values) for claim in step.goal if not claim.holds(values)]
         faults += unmet if run == "result" else [] if unmet else ["The goal is met from the start."]
     for keys in step.runs.values():
@@ -109,4 +111,6 @@ def false_claims(step: Step) -> Job[tuple[Values, list[str]]]:
 
 
 def _with_values(claim: Claim, values: Values) -> str:
-    return f"{claim.text} is false: " + ", ".join(f"{n} = {values[n]:.6g}" for n in claim.figures)
+    return f"{claim.text} is false: " + ", ".join(
+        f"{n} = {values[n]:.6g}" for n in claim.quantities
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mlpviz.experiment.keys import KEYS, Key, read_key
-from mlpviz.experiment.limits import MOST_HIDDEN_LAYERS, MOST_WIDTH
+from mlpviz.experiment.limits import MAX_HIDDEN_LAYERS, MAX_WIDTH
 from mlpviz.experiment.revise import revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.values import choice, items, real, whole, write_list
@@ -19,14 +19,14 @@ VARIED = (
     *("lr", "opt", "hidden", "act", "batch", "seed"),
     *("l1", "l2", "dropout", "norm", "loss", "init"),
 )
-MOST_VARIANTS = 3  # beside the run itself
-MOST_SWEPT_VALUES = 12
+MAX_VARIANTS = 3  # beside the run itself
+MAX_SWEPT_VALUES = 12
 
 
 def read_variants(text: str) -> tuple[Changes, ...]:
     """`lr=0.3|act=relu;init=he_normal` is two variants, the second with two changes."""
-    if len(variants := [part for part in text.split("|") if part.strip()]) > MOST_VARIANTS:
-        raise InputError("A run can have at most {most} variants.", most=MOST_VARIANTS)
+    if len(variants := [part for part in text.split("|") if part.strip()]) > MAX_VARIANTS:
+        raise InputError("A run can have at most {most} variants.", most=MAX_VARIANTS)
     return tuple(tuple(dict(map(_read_change, part.split(";"))).items()) for part in variants)
 
 
@@ -57,7 +57,10 @@ def suggested_variant(base: Experiment, taken: tuple[Changes, ...] = ()) -> Chan
 
 @dataclass(frozen=True)
 class Swept:
-    """`changes` gives the link text that sets a value. Without an `axis`, values are names."""
+    """A quantity that Compare can sweep.
+
+    `changes` gives the link text that sets a value. Without an `axis`, values are names.
+    """
 
     label: Message
     key: Key
@@ -74,14 +77,14 @@ SWEPT = {
     "lr": _setting(Message("Learning rate"), "lr", "0.001,0.003,0.01,0.03,0.1,0.3,1,3,10", "log"),
     "width": Swept(
         Message("Width"),
-        Key(whole(1, MOST_WIDTH)),
+        Key(whole(1, MAX_WIDTH)),
         "1,2,3,4,8,16",
         lambda base, text: {"hidden": write_list([text] * max(1, len(base.hidden)))},
         "log",
     ),
     "depth": Swept(
         Message("Depth"),
-        Key(whole(0, MOST_HIDDEN_LAYERS)),
+        Key(whole(0, MAX_HIDDEN_LAYERS)),
         "0,1,2,3,4,6,8",
         lambda base, text: {"hidden": write_list([(*base.hidden, 4)[0]] * int(text))},
         "linear",
@@ -96,8 +99,8 @@ SWEPT = {
 
 
 def read_values(text: str) -> tuple[str, ...]:
-    if len(values := items(text)) > MOST_SWEPT_VALUES:
-        raise InputError("A sweep has at most {most} values.", most=MOST_SWEPT_VALUES)
+    if len(values := items(text)) > MAX_SWEPT_VALUES:
+        raise InputError("A sweep has at most {most} values.", most=MAX_SWEPT_VALUES)
     return tuple(values)
 
 
@@ -119,7 +122,10 @@ def swept_experiments(
 
 
 class Success(NamedTuple):
-    """At least this `accuracy`, or at most this `loss`: on the test rows if there are any."""
+    """What a seed must reach.
+
+    At least this `accuracy`, or at most this `loss`: on the test rows if there are any.
+    """
 
     measure: str
     limit: float
