@@ -17,7 +17,7 @@ def launch(arguments: Namespace) -> None:
     """Without a port, Streamlit takes the first free one from 8501."""
     host, port = arguments.host, arguments.port
     if arguments.table or arguments.weights:
-        from mlpviz.ui import uploads
+        from mlpviz.ui.shell import uploads
 
         uploads.start_with(arguments.table, arguments.target, arguments.weights)
     try:

@@ -1,6 +1,7 @@
 """What about my table, my model?"""
 
-from mlpviz.ui import data, site
+from mlpviz.ui import data
+from mlpviz.ui.shell import site
 
 visitor = site.begin_page()
 data.show_intake(visitor)

@@ -1,6 +1,7 @@
 """Where do I start?"""
 
-from mlpviz.ui import lessons, site
+from mlpviz.ui import lessons
+from mlpviz.ui.shell import site
 
 visitor = site.begin_page()
 if visitor.view.lesson:

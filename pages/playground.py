@@ -1,5 +1,6 @@
 """How does the boundary form?"""
 
-from mlpviz.ui import site, stage
+from mlpviz.ui import playground
+from mlpviz.ui.shell import site
 
-stage.show(site.begin_page())
+playground.show(site.begin_page())

@@ -21,5 +21,5 @@ def test_the_wheel_holds_the_whole_app(tmp_path):
     assert found.strip() == str(tmp_path / "mlpviz/site/app.py")
     for path in [*ROOT.glob("pages/*.py"), ROOT / ".streamlit/config.toml"]:
         assert (tmp_path / "mlpviz/site" / path.relative_to(ROOT)).exists()
-    for path in ROOT.glob("mlpviz/ui/web/*"):
+    for path in ROOT.glob("mlpviz/web/*"):
         assert (tmp_path / path.relative_to(ROOT)).exists()

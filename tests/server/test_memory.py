@@ -13,7 +13,7 @@ from mlpviz.server import memory, rates
 from mlpviz.server.memory import Budget
 from mlpviz.text import InputError
 from mlpviz.training.jobs import finish, in_one_go
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.shell.visitor import Visitor
 
 
 class Tenant:

@@ -1,6 +1,6 @@
 import pytest
 
-from mlpviz.ui.public_url import public_url
+from mlpviz.ui.shell.public_url import public_url
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from mlpviz.experiment.link import read_link
-from mlpviz.ui.stage.request import read_request
-from mlpviz.ui.stage.session import StageSession
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.playground.request import read_request
+from mlpviz.ui.playground.session import StageSession
+from mlpviz.ui.shell.visitor import Visitor
 
 IDLE = {"client": "a", "number": 1, "at": 0, "reached": 0, "playing": False, "speed": "normal"}
 IDLE |= {"options": {"panel": "network", "hard": False, "histograms": False}}

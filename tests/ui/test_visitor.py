@@ -5,7 +5,7 @@ import pytest
 from mlpviz.experiment.link import Link, read_link
 from mlpviz.training.jobs import finish
 from mlpviz.training.sweep import sweep
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.shell.visitor import Visitor
 from tests.helpers import experiment, moment
 
 

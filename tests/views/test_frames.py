@@ -5,8 +5,8 @@ import pytest
 from mlpviz.analysis.diagnosis import diagnose
 from mlpviz.data.sources import SOURCES
 from mlpviz.training.jobs import finish
-from mlpviz.ui.stage.scenery import describe_scenery
-from mlpviz.ui.wire import pack
+from mlpviz.ui.playground.scenery import describe_scenery
+from mlpviz.ui.shell.wire import pack
 from mlpviz.views import anatomy, depth
 from mlpviz.views.frames import FrameRenderer, Options
 from mlpviz.views.progress import curve_figures

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from mlpviz.text import _
-from mlpviz.ui import widgets
 from mlpviz.ui.compare import seeds, variants
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.shell import widgets
+from mlpviz.ui.shell.visitor import Visitor
 
 
 def show(visitor: Visitor) -> None:

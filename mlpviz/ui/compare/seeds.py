@@ -18,9 +18,9 @@ from mlpviz.text import _, exact, language, percent, sentences, short
 from mlpviz.training.devices import choose_device
 from mlpviz.training.jobs import Job
 from mlpviz.training.sweep import Outcome, sweep
-from mlpviz.ui import browser, visits, widgets
 from mlpviz.ui.compare.studies import count, study
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.shell import browser, visits, widgets
+from mlpviz.ui.shell.visitor import Visitor
 from mlpviz.views import seeds as seed_views
 
 

@@ -9,8 +9,8 @@ import streamlit as st
 from mlpviz.server.shared import JobCost, shared_effort
 from mlpviz.text import _
 from mlpviz.training.jobs import Job, SharedJob
-from mlpviz.ui import widgets
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.shell import widgets
+from mlpviz.ui.shell.visitor import Visitor
 
 T = TypeVar("T")
 

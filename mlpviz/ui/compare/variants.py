@@ -23,11 +23,11 @@ from mlpviz.server.shared import JobCost, cost_of
 from mlpviz.text import Message, _, exact, language, sentences
 from mlpviz.training.forks import Fork, starting_from
 from mlpviz.training.run import Run
-from mlpviz.ui import browser, visits
 from mlpviz.ui.compare.studies import count, study
-from mlpviz.ui.controls import WORDING, control_for, value_label
-from mlpviz.ui.visitor import Visitor
-from mlpviz.ui.wire import pack
+from mlpviz.ui.shell import browser, visits
+from mlpviz.ui.shell.controls import WORDING, control_for, value_label
+from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.wire import pack
 from mlpviz.views.variants import LETTERS, VariantFrames, loss_figures, variant_frames
 
 

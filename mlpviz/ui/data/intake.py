@@ -8,11 +8,11 @@ import streamlit as st
 from mlpviz.experiment.link import upload_notes
 from mlpviz.experiment.values import write_positions
 from mlpviz.text import InputError, _, percent
-from mlpviz.ui import hosting, uploads, widgets
-from mlpviz.ui.controls import control, control_for
-from mlpviz.ui.uploads import Draft
-from mlpviz.ui.visitor import Visitor
-from mlpviz.ui.widgets import literal
+from mlpviz.ui.shell import hosting, uploads, widgets
+from mlpviz.ui.shell.controls import control, control_for
+from mlpviz.ui.shell.uploads import Draft
+from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.widgets import literal
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 14
 _MAX_PICKED_COLUMNS = 30

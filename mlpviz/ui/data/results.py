@@ -6,9 +6,9 @@ import torch
 from mlpviz.analysis.predictions import predict
 from mlpviz.experiment.values import cleaned, items, real
 from mlpviz.text import InputError, _, language, percent, sentences, short
-from mlpviz.ui import browser, widgets
-from mlpviz.ui.layers.specimen import epoch_control
-from mlpviz.ui.visitor import Visitor
+from mlpviz.ui.inside.options import epoch_control
+from mlpviz.ui.shell import browser, widgets
+from mlpviz.ui.shell.visitor import Visitor
 from mlpviz.views import progress, results
 
 _MAX_FIELDS = 20

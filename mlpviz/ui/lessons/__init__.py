@@ -4,16 +4,17 @@ import streamlit as st
 
 from mlpviz.lessons.files import all_lessons, find_step
 from mlpviz.text import InputError, _, translated
-from mlpviz.ui import arithmetic, compare, gates, layers, stage, visits
+from mlpviz.ui import compare, gates, inside, playground, step_by_step
 from mlpviz.ui.lessons import card
-from mlpviz.ui.visitor import Visitor
-from mlpviz.ui.widgets import literal
+from mlpviz.ui.shell import visits
+from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.widgets import literal
 
 _PAGES = {
-    "playground": stage.show,
+    "playground": playground.show,
     "gates": gates.show,
-    "arithmetic": arithmetic.show,
-    "layers": layers.show,
+    "arithmetic": step_by_step.show,
+    "layers": inside.show,
     "compare": compare.show,
 }
 

@@ -14,9 +14,9 @@ from mlpviz.lessons.quantities import Values, own_quantities, step_quantities
 from mlpviz.server.shared import JobCost
 from mlpviz.text import _, translated
 from mlpviz.training.jobs import SharedJob
-from mlpviz.ui import sidebar, visits
-from mlpviz.ui.visitor import Visitor
-from mlpviz.ui.widgets import literal
+from mlpviz.ui.shell import sidebar, visits
+from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.widgets import literal
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""What every screen shares: its frame, its widgets and its line to the browser."""

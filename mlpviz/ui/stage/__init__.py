@@ -1,5 +1,0 @@
-"""The live stage: Python computes frames, and a small player in the browser shows them."""
-
-from mlpviz.ui.stage.page import show
-
-__all__ = ["show"]

@@ -1,0 +1,172 @@
+"""The working at each stop: forward, the loss, backward, and the update."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from mlpviz.analysis.worked import finite_difference, losses_after_steps, work_through
+from mlpviz.network.activations import ACTIVATIONS
+from mlpviz.network.losses import LOSSES
+from mlpviz.text import _, short
+from mlpviz.training.jobs import in_one_go
+from mlpviz.ui.shell import browser, widgets
+from mlpviz.ui.step_by_step import matrices
+from mlpviz.ui.step_by_step.selection import (
+    StepSelection,
+    Typed,
+    choose_target,
+    retype,
+    row_examples,
+)
+from mlpviz.views.walk import walk_diagram
+
+_MAX_SCRATCH_STEPS = 20
+
+
+def show_diagram(selection: StepSelection) -> None:
+    figure = walk_diagram(
+        selection.worked, selection.stop, selection.layer, selection.neuron, selection.source
+    )
+    browser.chart(figure, "walk", _("The network, with the part at work lit"))
+    epoch, steps, _rows = selection.visitor.moment().position
+    when = _("Epoch {epoch:,}", epoch=epoch) + (
+        _(" and {steps} steps", steps=steps) if steps else ""
+    )
+    st.caption(
+        _("{when}, in evaluation mode. The 1s carry the biases.", when=when),
+        text_alignment="center",
+    )
+    if selection.typed != Typed(selection.typed.row):
+        st.button(
+            _("Back to the row as it is in the data"),
+            on_click=retype,
+            args=(selection.visitor, Typed(selection.typed.row)),
+        )
+
+
+def show_working(selection: StepSelection) -> None:
+    with st.container(gap="xsmall"):
+        {"forward": _forward, "loss": _loss, "backward": _backward, "update": _update}[
+            selection.stop.phase
+        ](selection)
+
+
+def _forward(selection: StepSelection) -> None:
+    st.markdown(
+        _(
+            "**Each neuron multiplies its inputs by its weights, and adds its bias.** Type in a box to change it."
+        )
+    )
+    matrices.show_product(selection)
+    moment, neurons = selection.visitor.moment(), len(selection.worked.layers[selection.layer].bias)
+    if matrices.edits_the_data(selection) and neurons == 1:
+        for row in range(len(moment.experiment.rows)):
+            worked = selection.visitor.work(
+                work_through(
+                    moment.layers, selection.worked.objective, row_examples(moment, Typed(row))
+                )
+            )
+            st.caption(_("Row {number}", number=row + 1))
+            st.latex(replace(selection.formulas, worked=worked).forward(0, 0))
+        return
+    for neuron in range(neurons) if neurons <= 2 else [selection.neuron]:
+        st.latex(selection.formulas.forward(selection.layer, neuron))
+    if selection.layer == 0 and moment.experiment.scale != "none":
+        st.caption(_("These inputs are standardized, as the network gets them."))
+
+
+def _loss(selection: StepSelection) -> None:
+    loss = LOSSES[selection.worked.objective.loss]
+    st.markdown(
+        _(
+            "**The loss is one number for how wrong this row's output is.** Here: {loss}.",
+            loss=loss.label,
+        )
+    )
+    choose_target(selection)
+    st.latex(selection.formulas.loss())
+    if loss.reads_logits:
+        st.caption(
+            _(
+                "p is the probability from the output's sums: their softmax, or the sigmoid of a single one."
+            )
+        )
+    st.caption(_("The loss of a batch is the mean over its rows. Penalties are left out here."))
+
+
+def _backward(selection: StepSelection) -> None:
+    worked, place = selection.worked, (selection.layer, selection.neuron, selection.source)
+    if selection.layer == len(worked.layers) - 1:
+        st.markdown(
+            _("**The chain starts at the loss:** how much does it change with this output?")
+        )
+    else:
+        st.markdown(
+            _(
+                "**This neuron reaches the loss through each neuron of the next layer,** so those paths add up."
+            )
+        )
+    st.latex(selection.formulas.chain(*place))
+    if worked.backs[selection.layer].slope is not None:
+        st.caption(f"${selection.formulas.slope(selection.layer)}$")
+    difference = selection.visitor.work(in_one_go(partial(finite_difference, worked, *place)))
+    values = (worked.gradient(*place), worked.autograd(*place), difference.slope)
+    heading = [
+        _("Chain rule"),
+        _("PyTorch's autograd"),
+        _("Nudging by ±{nudge}, in float64", nudge=short(difference.nudge, 2)),
+    ]
+    widgets.table(
+        heading,
+        [[selection.formulas.text(value) for value in values]],
+        _("The gradient, three ways"),
+        names=0,
+    )
+    if difference.kinked:
+        text = _(
+            "The nudge crosses a kink of {activation} in layer {layer}. There is no derivative at a "
+            "kink: autograd takes the slope on the left, and the nudge mixes both sides.",
+            activation=ACTIVATIONS[worked.layers[difference.kinked - 1].activation].label,
+            layer=difference.kinked,
+        )
+        st.warning(text)
+
+
+def _update(selection: StepSelection) -> None:
+    visitor, worked = selection.visitor, selection.worked
+    lr, frozen = float(visitor.setting("lr")), visitor.experiment.freeze == "biases"
+    st.markdown(
+        _(
+            "**Each weight takes a step against its gradient,** of learning rate η = {lr}.",
+            lr=short(lr),
+        )
+    )
+    if selection.source is None and frozen:
+        st.info(_("The biases are frozen, so this one stays as it is."))
+    else:
+        # A step is often too small to show in four digits.
+        precise = replace(selection.formulas, digits=max(7, selection.formulas.digits))
+        st.latex(precise.update(selection.layer, selection.neuron, selection.source, lr))
+    applied = visitor.remember("applied", list[float], worked)
+    st.button(
+        _("Apply"),
+        type="primary",
+        disabled=len(applied) >= _MAX_SCRATCH_STEPS,
+        help=_("One plain SGD step on this row, for every weight, on a scratch copy."),
+        on_click=partial(_apply, selection, applied, lr, frozen),
+    )
+    assert worked.trace.gradients
+    rows = [
+        [step, selection.formulas.text(loss)]
+        for step, loss in enumerate([worked.trace.gradients.loss, *applied])
+    ]
+    widgets.table(
+        [_("Steps on a scratch copy"), _("This row's loss")], rows, _("The loss after each step")
+    )
+
+
+def _apply(selection: StepSelection, applied: list[float], lr: float, frozen: bool) -> None:
+    applied[:] = selection.visitor.work(
+        losses_after_steps(selection.worked, lr, len(applied) + 1, frozen_biases=frozen)
+    )

@@ -1,5 +1,0 @@
-"""Is this network healthy?"""
-
-from mlpviz.ui import layers, site
-
-site.page_body(site.begin_page(), layers.show)
