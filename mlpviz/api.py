@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from mlpviz.analysis.findings import Finding, layer_findings
 from mlpviz.analysis.layers import LayerReport, Report, measure_layers
 from mlpviz.analysis.modules import read_module
 from mlpviz.analysis.summary import finite_or_none, summarize
-from mlpviz.experiment.keys import Key, read_key
+from mlpviz.experiment.keys import Setting, read_key
 from mlpviz.experiment.limits import MAX_SAMPLE_ROWS, MAX_SEEDS
 from mlpviz.experiment.link import Link, upload_notes
 from mlpviz.experiment.values import whole
@@ -23,6 +22,7 @@ from mlpviz.experiment.view import VIEW_KEYS
 from mlpviz.figures.style import Figure
 from mlpviz.files.exports import export_for
 from mlpviz.files.opening import Where, open_source
+from mlpviz.lazy import lazy
 from mlpviz.network.losses import Objective
 from mlpviz.text import InputError, quoted
 from mlpviz.training.devices import THREADS, choose_device
@@ -67,7 +67,7 @@ class Inspection:
         self.layers: list[LayerReport] = report.layers
         self.findings = findings
 
-    @cached_property
+    @lazy
     def figures(self) -> dict[str, "go.Figure"]:
         return _as_plotly(layer_figures(self._report))
 
@@ -80,7 +80,7 @@ class Result(Inspection):
         super().__init__(self._diagnosis.report, self._diagnosis.findings)
         self.summary: dict[str, Any] = summarize(moment, self._diagnosis) | {"notes": notes}
 
-    @cached_property
+    @lazy
     def figures(self) -> dict[str, "go.Figure"]:
         with _like_the_page():
             return _as_plotly(finish(run_figures(self._moment, self._diagnosis)))
@@ -145,7 +145,7 @@ def sweep(
     on_progress: Callable[[float], None] | None = None,
 ) -> dict[str, Any]:
     """Trains seeds 0 to `seeds` - 1 together, and gives what `mlpviz sweep --json` prints."""
-    count = read_key("seeds", str(seeds), {"seeds": Key(whole(1, MAX_SEEDS))})
+    count = read_key("seeds", str(seeds), {"seeds": Setting(whole(1, MAX_SEEDS))})
     with _like_the_page():
         opened, _saved = _open(link, epochs, table, target, weights)
         chosen = choose_device(device, opened.experiment, count)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from weakref import WeakValueDictionary
 
 import torch
@@ -12,6 +11,7 @@ from torch import Tensor
 from mlpviz.data.encoding import FEATURES, Imputer, Scaler, expand_features
 from mlpviz.data.settings import Bounds, DataSettings, RawData
 from mlpviz.data.sources import SOURCES
+from mlpviz.lazy import lazy
 from mlpviz.text import InputError
 
 _IMAGE_SIDES = {64: 8, 256: 16, 784: 28, 1024: 32}
@@ -40,20 +40,20 @@ class Dataset:
     def in_target_units(self, outputs: Tensor) -> Tensor:
         return self.target_scaler.undo(outputs) if self.target_scaler else outputs
 
-    @cached_property
+    @lazy
     def targets(self) -> Tensor | None:
         """Class numbers, or the values that the network is trained towards."""
         if self.raw.targets is None or self.target_scaler is None:
             return self.raw.targets
         return self.target_scaler.apply(self.raw.targets)
 
-    @cached_property
+    @lazy
     def input_names(self) -> tuple[str, ...]:
         if self.columns != 2:
             return self.raw.column_names
         return tuple(FEATURES[name].label.format(*self.raw.column_names) for name in self.features)
 
-    @cached_property
+    @lazy
     def bounds(self) -> Bounds:
         """The range to draw for each column."""
         return self.raw.bounds or bounds_around(self.raw.rows)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mlpviz.experiment.keys import KEYS, Key, read_key
+from mlpviz.experiment.keys import SETTINGS, Setting, read_key
 from mlpviz.experiment.limits import MAX_HIDDEN_LAYERS, MAX_WIDTH
 from mlpviz.experiment.revise import revise
 from mlpviz.experiment.settings import Experiment
@@ -15,10 +15,7 @@ from mlpviz.text import InputError, Message, exact, quoted
 Changes = tuple[tuple[str, str], ...]
 
 # The data is not among them: a comparison is fair only on the same rows.
-VARIED = (
-    *("lr", "opt", "hidden", "act", "batch", "seed"),
-    *("l1", "l2", "dropout", "norm", "loss", "init"),
-)
+VARIED = tuple(key for key, setting in SETTINGS.items() if setting.varied)
 MAX_VARIANTS = 3  # beside the run itself
 MAX_SWEPT_VALUES = 12
 
@@ -36,7 +33,7 @@ def _read_change(text: str) -> tuple[str, str]:
         raise InputError("{text} is not a change such as lr=0.3.", text=quoted(text))
     name = choice(VARIED)(name.strip())
     value = read_key(name, value)
-    return name, KEYS[name].write(value)
+    return name, SETTINGS[name].write(value)
 
 
 def write_variants(variants: tuple[Changes, ...]) -> str:
@@ -63,37 +60,34 @@ class Swept:
     """
 
     label: Message
-    key: Key
+    key: Setting
     usual: str
     changes: Callable[[Experiment, str], dict[str, str]]
     axis: str | None = None
 
 
-def _setting(label: Message, key: str, usual: str, axis: str | None = None) -> Swept:
-    return Swept(label, KEYS[key], usual, lambda _base, text: {key: text}, axis)
+def _swept(key: str) -> Swept:
+    setting = SETTINGS[key]
+    return Swept(
+        setting.label, setting, setting.swept, lambda _base, text: {key: text}, setting.axis
+    )
 
 
 SWEPT = {
-    "lr": _setting(Message("Learning rate"), "lr", "0.001,0.003,0.01,0.03,0.1,0.3,1,3,10", "log"),
+    **{key: _swept(key) for key, setting in reversed(SETTINGS.items()) if setting.swept},
     "width": Swept(
         Message("Width"),
-        Key(whole(1, MAX_WIDTH)),
+        Setting(whole(1, MAX_WIDTH)),
         "1,2,3,4,8,16",
         lambda base, text: {"hidden": write_list([text] * max(1, len(base.hidden)))},
         "log",
     ),
     "depth": Swept(
         Message("Depth"),
-        Key(whole(0, MAX_HIDDEN_LAYERS)),
+        Setting(whole(0, MAX_HIDDEN_LAYERS)),
         "0,1,2,3,4,6,8",
         lambda base, text: {"hidden": write_list([(*base.hidden, 4)[0]] * int(text))},
         "linear",
-    ),
-    "act": _setting(Message("Activation"), "act", "identity,sigmoid,tanh,relu,leaky_relu,gelu"),
-    "init": _setting(
-        Message("Initializer"),
-        "init",
-        "constant:0,normal:0.01,pytorch,xavier_normal,he_normal,normal:3",
     ),
 }
 

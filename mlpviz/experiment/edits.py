@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
 
-LIVE_SETTINGS = ("lr", "batch", "l1", "l2", "dropout")
-# How many numbers place each of the other kinds: layer, neuron and input, counted from 0.
+# How many numbers place an edit of the network: layer, neuron and input, counted from 0.
 PLACED_EDITS = {"w": 3, "b": 2, "mute": 2}
 
 

@@ -1,43 +1,53 @@
-"""The table of link keys: how each setting is read from text and written back."""
+"""The table of settings. Links, controls, variants and sweeps are all made from it."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 from mlpviz.data.encoding import FEATURES
 from mlpviz.data.settings import Matrix
 from mlpviz.data.sources import SOURCES
 from mlpviz.experiment import limits, values
-from mlpviz.experiment.edits import LIVE_SETTINGS, PLACED_EDITS, Edit
+from mlpviz.experiment.edits import PLACED_EDITS, Edit
 from mlpviz.experiment.settings import PRECISIONS
 from mlpviz.experiment.values import choice, listed, real, whole, write_list, write_matrix
-from mlpviz.network.activations import HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
+from mlpviz.network.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS, OUTPUT_ACTIVATIONS
 from mlpviz.network.forward import NORMS
+from mlpviz.network.initializers import INITIALIZERS
 from mlpviz.network.losses import LOSSES
 from mlpviz.network.optimizers import OPTIMIZERS
-from mlpviz.text import InputError, exact, quoted
+from mlpviz.text import InputError, Message, exact, quoted
 
 MAX_SEED = 2**32 - 1  # the CPU generator reads no more bits
 
 
 @dataclass(frozen=True)
-class Key:
-    """An `optional` key is left out of links while it is switched off, as it is by default."""
+class Setting:
+    """One link key: how it is read, within its limits, and written, and how a page offers it."""
 
     read: Callable[[str], Any]
     write: Callable[[Any], str] = str
-    optional: bool = False
+    label: Message = Message("")
+    help: Message = Message("")
+    _: KW_ONLY
+    optional: bool = False  # left out of links while it has its default
+    options: Mapping[str, object] | None = None  # labels for a menu; without them, a text field
+    control: Literal["plain", "open", "initializer"] = "plain"  # an open menu takes typed values
+    drawer: Literal["", "main", "data", "training"] = ""  # its place in the sidebar
+    wide: bool = False  # its control needs a whole row
+    live: bool = False  # it can change during a run
+    varied: bool = False  # a variant in Compare may change it
+    offered: bool = False  # a link's `controls` may name it
+    swept: str = ""  # the usual values of a sweep, if it can be swept
+    axis: str | None = None  # the scale of a sweep's axis; without one, values are names
 
 
-def read_key(name: str, text: str, table: Mapping[str, Key] | None = None) -> Any:
+def read_key(name: str, text: str, table: Mapping[str, Setting] | None = None) -> Any:
     try:
-        if len(text) > limits.MAX_LINK_CHARACTERS:
-            raise InputError(
-                "A link has at most {most:,} characters.", most=limits.MAX_LINK_CHARACTERS
-            )
-        return (table or KEYS)[name].read(values.cleaned(text))
+        limits.check_link_length(len(text))
+        return (table or SETTINGS)[name].read(values.cleaned(text))
     except InputError as error:
         error.keys = (name,)
         raise
@@ -62,7 +72,7 @@ def read_edit(text: str) -> Edit:
         raise InputError(
             "{text} is not an edit such as 1000:lr:0.01 or 2250:w.1.2.1:2.", text=quoted(text)
         )
-    read = KEYS[match[2]].read if not place else whole(0, 1) if match[2] == "mute" else real()
+    read = SETTINGS[match[2]].read if not place else whole(0, 1) if match[2] == "mute" else real()
     return Edit(int(match[1]), match[2], place, float(read(match[4])))
 
 
@@ -78,6 +88,18 @@ def _read_points(text: str) -> Matrix:
     return points
 
 
+def _read_row_numbers(text: str) -> tuple[int, ...]:
+    return tuple(sorted(set(map(whole(1, 10**9), values.items(text)))))
+
+
+def _read_weights(text: str) -> tuple[Matrix, ...]:
+    return tuple(map(values.matrix, text.split("/"))) if text else ()
+
+
+def _write_weights(layers: Iterable[Matrix]) -> str:
+    return "/".join(map(write_matrix, layers))
+
+
 def write_edits(edits: Iterable[Edit]) -> str:
     return ",".join(
         f"{step}:{'.'.join([kind, *(str(index + 1) for index in place)])}:{exact(value)}"
@@ -90,55 +112,141 @@ def _checksum(upload: Any) -> str:
     return str(upload.checksum) if upload else ""
 
 
-KEYS = {
-    "data": Key(choice(SOURCES)),
-    "points": Key(whole(1, limits.MAX_POINTS)),
-    "inputs": Key(whole(1, limits.MAX_WIDTH)),
-    "classes": Key(whole(2, 1000)),
-    "outputs": Key(whole(1, limits.MAX_WIDTH), optional=True),
-    "noise": Key(real(0, 5), exact),
-    "data_seed": Key(whole(0, MAX_SEED)),
-    "rows": Key(values.matrix, write_matrix),
-    "targets": Key(values.matrix, write_matrix, optional=True),
-    "table": Key(str, _checksum),
-    "header": Key(choice(("auto", "yes", "no"))),
-    "decimal": Key(choice(("auto", "point", "comma"))),
-    "target": Key(str),
-    "columns": Key(values.positions, values.write_positions),
-    "task": Key(choice(("classes", "regression"))),
-    "add": Key(_read_points, write_matrix, optional=True),
-    "remove": Key(
-        lambda text: tuple(sorted(set(map(whole(1, 10**9), values.items(text))))),
-        write_list,
-        optional=True,
-    ),
-    "train": Key(real(0, 1, above=True), exact),
-    "features": Key(_read_features, write_list, optional=True),
-    "scale": Key(choice(("none", "standard"))),
-    "hidden": Key(values.widths, write_widths),
-    "act": Key(listed(choice(HIDDEN_ACTIVATIONS)), write_list),
-    "norm": Key(listed(choice(NORMS)), write_list, optional=True),
-    "out": Key(choice(("auto", *OUTPUT_ACTIVATIONS))),
-    "init": Key(listed(values.initializer), write_list),
-    "bias": Key(listed(values.bias_initializer), write_list),
-    "weights": Key(
-        lambda text: tuple(map(values.matrix, text.split("/"))) if text else (),
-        lambda layers: "/".join(map(write_matrix, layers)),
-        optional=True,
-    ),
-    "model": Key(str, _checksum, optional=True),
-    "loss": Key(choice(LOSSES)),
-    "opt": Key(choice(OPTIMIZERS)),
-    "lr": Key(real(0, 1e12), exact),
-    "batch": Key(whole(1, 10**9)),
-    "l1": Key(real(0, 100), exact, optional=True),
-    "l2": Key(real(0, 100), exact, optional=True),
-    "dropout": Key(real(0, 0.95), exact, optional=True),
-    "freeze": Key(choice(("none", "biases")), optional=True),
-    "precision": Key(choice(PRECISIONS), optional=True),
-    "seed": Key(whole(0, MAX_SEED)),
-    "edits": Key(_read_edits, write_edits, optional=True),
-}
+def _labels(table: Mapping[str, Any], names: Iterable[str] = ()) -> dict[str, object]:
+    return {name: table[name].label for name in names or table}
 
+
+def _select(options: Mapping[str, object], *texts: Message, **more: Any) -> Setting:
+    return Setting(choice(options), str, *texts, options=options, **more)
+
+
+_AUTO: dict[str, object] = {"auto": Message("Auto")}
+_RATES = ("0.0001", "0.0003", "0.001", "0.003", "0.01", "0.03", "0.1", "0.3", "1", "3", "10")
+_TUNING: dict[str, Any] = {"drawer": "training", "varied": True, "offered": True}
+
+# A setting's type and default are those of the `Experiment` field of the same name.
+# fmt: off
+SETTINGS = {
+    "data": _select(
+        _labels(SOURCES), Message("Data"), Message("The rows to learn from."), offered=True),
+    "points": Setting(
+        whole(1, limits.MAX_POINTS), str, Message("Points"),
+        Message("How many rows to generate."), drawer="data", offered=True),
+    "inputs": Setting(
+        whole(1, limits.MAX_WIDTH), str, Message("Inputs"),
+        Message("How many numbers each row has."), drawer="data"),
+    "classes": Setting(
+        whole(2, 1000), str, Message("Classes"),
+        Message("How many classes the rows fall into."), drawer="data"),
+    "outputs": Setting(
+        whole(1, limits.MAX_WIDTH), str, Message("Outputs"),
+        Message("How many outputs, where there are no targets."), drawer="data", optional=True),
+    "noise": Setting(
+        real(0, 5), exact, Message("Noise"),
+        Message("The std of the jitter added to each point or target."), drawer="data", offered=True),
+    "data_seed": Setting(
+        whole(0, MAX_SEED), str, Message("Data seed"),
+        Message("Decides the rows and how they are split."), drawer="data"),
+    "rows": Setting(
+        values.matrix, write_matrix, Message("Rows"),
+        Message("Commas between numbers, semicolons between rows."), drawer="data", wide=True),
+    "targets": Setting(
+        values.matrix, write_matrix, Message("Targets"),
+        Message("The wanted answer for each row. May be empty."),
+        drawer="data", wide=True, optional=True),
+    "table": Setting(str, _checksum),
+    "header": _select(
+        _AUTO | {"yes": Message("Yes"), "no": Message("No")}, Message("Header"),
+        Message("Whether the first line names the columns.")),
+    "decimal": _select(
+        _AUTO | {"point": Message("Point"), "comma": Message("Comma")}, Message("Decimal sign"),
+        Message("Whether one and a half is 1.5 or 1,5.")),
+    "target": Setting(str, str, Message("Target"), Message("The column to predict.")),
+    "columns": Setting(
+        values.positions, values.write_positions, Message("Inputs"),
+        Message("The columns to learn from, by position, as 1-4,7.")),
+    "task": _select(
+        {"classes": Message("Classification"), "regression": Message("Regression")},
+        Message("Task"), Message("Whether the targets are classes or amounts."), drawer="data"),
+    "add": Setting(_read_points, write_matrix, optional=True),
+    "remove": Setting(_read_row_numbers, write_list, optional=True),
+    "train": Setting(
+        real(0, 1, above=True), exact, Message("Training share"),
+        Message("The share of rows to train on; the rest test."), drawer="data", offered=True),
+    "features": Setting(
+        _read_features, write_list, Message("Inputs to the network"),
+        Message("Extra inputs, computed from a point's two coordinates."),
+        optional=True, offered=True),
+    "scale": _select(
+        {"none": Message("None"), "standard": Message("Standard")}, Message("Scaling"),
+        Message("Standard gives each column mean 0 and std 1."), drawer="data"),
+    "hidden": Setting(
+        values.widths, write_widths, Message("Hidden layers"),
+        Message("Their widths, as 8,8,8. Ten of 500 is 500x10."), varied=True, offered=True),
+    "act": Setting(
+        listed(choice(HIDDEN_ACTIVATIONS)), write_list, Message("Activation"),
+        Message("The function that each hidden neuron applies to its sum."),
+        options=_labels(ACTIVATIONS, HIDDEN_ACTIVATIONS), drawer="main", varied=True, offered=True,
+        swept="identity,sigmoid,tanh,relu,leaky_relu,gelu"),
+    "norm": Setting(
+        listed(choice(NORMS)), write_list, Message("Normalization"),
+        Message("Rescales a layer's sums before the activation."),
+        options=_labels(NORMS), wide=True, optional=True, **_TUNING),
+    "out": _select(
+        _AUTO | _labels(ACTIVATIONS, OUTPUT_ACTIVATIONS), Message("Output activation"),
+        Message("Auto is sigmoid or softmax for classes, else none.")),
+    "init": Setting(
+        listed(values.initializer), write_list, Message("Initializer"),
+        Message("How the starting weights are drawn."),
+        options=_labels(INITIALIZERS), control="initializer", drawer="main", wide=True,
+        varied=True, offered=True,
+        swept="constant:0,normal:0.01,pytorch,xavier_normal,he_normal,normal:3"),
+    "bias": Setting(
+        listed(values.bias_initializer), write_list, Message("Bias initializer"),
+        Message("How the starting biases are drawn."), control="initializer",
+        options={name: entry.label for name, entry in INITIALIZERS.items() if entry.for_bias}),
+    "weights": Setting(_read_weights, _write_weights, optional=True),
+    "model": Setting(str, _checksum, optional=True),
+    "loss": _select(
+        _labels(LOSSES), Message("Loss"), Message("The measure of error that training lowers."),
+        wide=True, **_TUNING),
+    "opt": _select(
+        _labels(OPTIMIZERS), Message("Optimizer"),
+        Message("The rule that turns gradients into changes of weight."), **_TUNING),
+    "lr": Setting(
+        real(0, 1e12), exact, Message("Learning rate"),
+        Message("The size of a step. Pick one or type your own."),
+        options={rate: rate for rate in _RATES}, control="open", drawer="main", live=True,
+        varied=True, offered=True, swept="0.001,0.003,0.01,0.03,0.1,0.3,1,3,10", axis="log"),
+    "batch": Setting(
+        whole(1, 10**9), str, Message("Batch size"),
+        Message("How many rows each step learns from."), live=True, **_TUNING),
+    "l1": Setting(
+        real(0, 100), exact, Message("L1 penalty"),
+        Message("Adds this times the sum of the weights' sizes to the loss."),
+        live=True, optional=True, **_TUNING),
+    "l2": Setting(
+        real(0, 100), exact, Message("L2 penalty"),
+        Message("Adds half this times the sum of squared weights to the loss."),
+        live=True, optional=True, **_TUNING),
+    "dropout": Setting(
+        real(0, 0.95), exact, Message("Dropout"),
+        Message("The share of hidden values set to 0 in each training step."),
+        live=True, optional=True, **_TUNING),
+    "freeze": _select(
+        {"none": Message("Trained"), "biases": Message("Frozen")}, Message("Biases"),
+        Message("Frozen biases keep their starting values."), drawer="training", optional=True),
+    "precision": _select(
+        {name: name for name in PRECISIONS}, Message("Precision"),
+        Message("float32 holds about 7 digits, and float64 about 16."),
+        drawer="training", optional=True),
+    "seed": Setting(
+        whole(0, MAX_SEED), str, Message("Seed"),
+        Message("Decides the starting weights and the order of the batches."), **_TUNING),
+    "edits": Setting(_read_edits, write_edits, optional=True),
+}
+# fmt: on
+
+LIVE_SETTINGS = tuple(key for key, setting in SETTINGS.items() if setting.live)
 # Keys that only some data sets read.
 SOURCE_KEYS = frozenset(key for source in SOURCES.values() for key in source.uses)

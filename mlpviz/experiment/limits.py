@@ -89,6 +89,11 @@ def sweep_bytes(experiment: Experiment) -> int:
     return working_bytes(experiment) + min(_STACK_BYTES, MAX_SEEDS_SHOWN * _seed_bytes(experiment))
 
 
+def check_link_length(characters: int) -> None:
+    if characters > MAX_LINK_CHARACTERS:
+        raise InputError("A link has at most {most:,} characters.", most=MAX_LINK_CHARACTERS)
+
+
 def check_kept_seeds(experiment: Experiment, seeds: int) -> None:
     """The gallery keeps every seed's weights."""
     if seeds > (most := max(1, memory_budget() // 8 // state_bytes(experiment))):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlencode
 
 from mlpviz.data.sources import SOURCES
-from mlpviz.experiment.keys import KEYS, SOURCE_KEYS, Key, read_key, write_widths
-from mlpviz.experiment.limits import MAX_LINK_CHARACTERS
+from mlpviz.experiment.keys import SETTINGS, SOURCE_KEYS, Setting, read_key, write_widths
+from mlpviz.experiment.limits import check_link_length
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import FIRST_SCREEN, as_text, revise, unused_keys
 from mlpviz.experiment.settings import Experiment
@@ -18,7 +18,7 @@ from mlpviz.experiment.view import VIEW_KEYS, View
 from mlpviz.text import InputError, Message, quoted
 
 VERSION = "1"
-_HEAD_KEYS = {"v": Key(choice((VERSION,))), "preset": Key(choice(PRESETS))}
+_HEAD_KEYS = {"v": Setting(choice((VERSION,))), "preset": Setting(choice(PRESETS))}
 _MAX_NOTES = 12
 _STREAMLIT_KEYS = ("embed", "embed_options")
 
@@ -44,8 +44,7 @@ class Link:
 
 def split_query(text: str) -> dict[str, str]:
     """The keys of a whole URL or a query string. The last of a repeated key counts."""
-    if len(text) > MAX_LINK_CHARACTERS:
-        raise InputError("A link has at most {most:,} characters.", most=MAX_LINK_CHARACTERS)
+    check_link_length(len(text))
     if (theirs := their_keys(text)) is not None:
         return translated(theirs)
     address, mark, query = text.strip().partition("#")[0].partition("?")
@@ -99,10 +98,10 @@ def upload_notes(experiment: Experiment) -> list[Message]:
 
 def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
     link = Link()
-    if sum(len(name) + len(text) for name, text in keys.items()) > MAX_LINK_CHARACTERS:
-        return Link(
-            errors=[InputError("A link has at most {most:,} characters.", most=MAX_LINK_CHARACTERS)]
-        )
+    try:
+        check_link_length(sum(len(name) + len(text) for name, text in keys.items()))
+    except InputError as error:
+        return Link(errors=[error])
     if (preset := cleaned(keys.get("preset", ""))) in PRESETS:
         link = read_link(PRESETS[preset].link)
     for name, text in keys.items():
@@ -111,13 +110,13 @@ def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
                 link.view = replace(link.view, **{name: read_key(name, text, VIEW_KEYS)})
             elif name in _HEAD_KEYS:
                 read_key(name, text, _HEAD_KEYS)
-            elif name not in KEYS and name not in _STREAMLIT_KEYS:
+            elif name not in SETTINGS and name not in _STREAMLIT_KEYS:
                 link.notes.append(
                     Message("The link key {key} is unknown and has no effect.", key=quoted(name))
                 )
         except InputError as error:
             link.errors.append(error)
-    given = {name: text for name, text in keys.items() if name in KEYS}
+    given = {name: text for name, text in keys.items() if name in SETTINGS}
     link.experiment = _revise_leniently(link.experiment, given, link.errors, uploads)
     link.notes += [
         Message("The link key {key} has no effect on this data.", key=quoted(name))

@@ -10,7 +10,7 @@ from typing import Any
 from mlpviz.data.sources import SOURCES
 from mlpviz.experiment import checks
 from mlpviz.experiment.edits import Edit, with_edit
-from mlpviz.experiment.keys import KEYS, SOURCE_KEYS, read_key, write_edits
+from mlpviz.experiment.keys import SETTINGS, SOURCE_KEYS, read_key, write_edits
 from mlpviz.experiment.settings import Experiment
 from mlpviz.experiment.uploads import NO_UPLOADS, Uploads, model_settings, table_settings
 from mlpviz.experiment.values import collapsed
@@ -142,7 +142,7 @@ def as_text(experiment: Experiment) -> dict[str, str]:
     unused = unused_keys(experiment, {})
     return {
         name: key.write(getattr(experiment, name))
-        for name, key in KEYS.items()
+        for name, key in SETTINGS.items()
         if name not in unused
         and not (key.optional and getattr(experiment, name) == getattr(FIRST_SCREEN, name))
     }

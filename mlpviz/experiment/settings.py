@@ -1,7 +1,6 @@
 """An experiment: everything that decides a run's numbers."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import torch
@@ -9,6 +8,7 @@ import torch
 from mlpviz.data.dataset import Dataset, load_dataset
 from mlpviz.data.settings import DataSettings, Matrix
 from mlpviz.experiment.edits import Edit, EpochClock
+from mlpviz.lazy import lazy
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.initializers import Init
 from mlpviz.network.losses import Objective
@@ -55,11 +55,11 @@ class Experiment(DataSettings):
     edits: tuple[Edit, ...] = ()
     optimizer_start: int = 0
 
-    @cached_property
+    @lazy
     def dataset(self) -> Dataset:
         return load_dataset(self)
 
-    @cached_property
+    @lazy
     def objective(self) -> Objective:
         classes, out = self.dataset.classes, self.out
         if out == "auto":
@@ -67,7 +67,7 @@ class Experiment(DataSettings):
         # Two classes have one logit, and the softmax of (0, z) is the sigmoid of z.
         return Objective(self.loss, "sigmoid" if (out, classes) == ("softmax", 2) else out, classes)
 
-    @cached_property
+    @lazy
     def architecture(self) -> Architecture:
         classes, targets = self.dataset.classes, self.dataset.raw.targets
         outputs = 1 if classes == 2 else classes
@@ -79,7 +79,7 @@ class Experiment(DataSettings):
             norms=(*per_layer(self.norm, len(self.hidden)), "none"),
         )
 
-    @cached_property
+    @lazy
     def clock(self) -> EpochClock:
         return EpochClock(len(self.dataset.train), self.batch, self.edits)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlpviz.data.settings import Matrix
 from mlpviz.experiment import comparison
-from mlpviz.experiment.keys import Key
+from mlpviz.experiment.keys import SETTINGS, Setting
 from mlpviz.experiment.limits import MAX_EPOCHS, MAX_SEEDS_SHOWN
 from mlpviz.experiment.values import choice, items, matrix, real, whole, write_list, write_matrix
 from mlpviz.text import LANGUAGES, InputError, Message, exact, quoted
@@ -55,16 +55,16 @@ def _read_stop(text: str) -> StopRule:
     return stop
 
 
-LAYERS_VIEWS = (
-    "overview",
-    "depth",
-    "epochs",
-    "initializers",
-    "matrices",
-    "outputs",
-    "curves",
-    "parameters",
-)
+INSIDE_VIEWS = {
+    "overview": Message("Overview"),
+    "depth": Message("Across depth"),
+    "epochs": Message("Over the epochs"),
+    "initializers": Message("Initializers"),
+    "matrices": Message("Matrices"),
+    "outputs": Message("Outputs"),
+    "curves": Message("Activation curves"),
+    "parameters": Message("Parameters"),
+}
 GATES = ("and", "or", "nand", "xor")
 MAX_GATE_WEIGHT = 30.0
 
@@ -78,12 +78,14 @@ def _read_gate_weights(text: str) -> Matrix:
     return rows
 
 
-# What a link may choose to show: settings by their keys, and then kinds of action.
-CONTROLS = (
-    *("data", "points", "noise", "train", "features", "hidden", "act", "init", "lr", "opt"),
-    *("batch", "loss", "l1", "l2", "dropout", "norm", "seed"),
-    *("edits", "drawing", "findings", "views", "examples"),
-)
+# What a link may choose to show, with its label: settings, and then kinds of action.
+CONTROLS = {key: setting.label for key, setting in SETTINGS.items() if setting.offered} | {
+    "edits": Message("Editing weights"),
+    "drawing": Message("Drawing points"),
+    "findings": Message("Fixes"),
+    "views": Message("Other views"),
+    "examples": Message("Examples"),
+}
 
 
 def _read_controls(text: str) -> tuple[str, ...] | None:
@@ -91,13 +93,15 @@ def _read_controls(text: str) -> tuple[str, ...] | None:
     return None if "all" in chosen else tuple(name for name in CONTROLS if name in chosen)
 
 
-_SWITCH = Key(
+_SWITCH = Setting(
     lambda text: choice(("1", "0", "true", "false"))(text) in ("1", "true"), lambda on: str(int(on))
 )
 
 
 @dataclass(frozen=True)
 class View:
+    """Where a run is opened and how the pages show it. Fields are link keys."""
+
     epoch: int = 0
     step: int = 0
     speed: str = "normal"
@@ -132,30 +136,35 @@ class View:
 
 
 VIEW_KEYS = {
-    "epoch": Key(whole(0, MAX_EPOCHS)),
-    "step": Key(whole(0, 10**9)),
-    "speed": Key(choice(SPEEDS)),
-    "stop": Key(_read_stop),
-    "lang": Key(choice(LANGUAGES)),
-    "view": Key(choice(LAYERS_VIEWS)),
-    "gate": Key(choice((*GATES, "circuit"))),
-    "gate_act": Key(choice(("step", "sigmoid"))),
-    "gate_weights": Key(_read_gate_weights, write_matrix),
-    "walk": Key(whole(1, 1000)),
-    "compare": Key(choice(("variants", "seeds", "sweep"))),
-    "variants": Key(comparison.read_variants, comparison.write_variants),
-    "fork": Key(whole(0, MAX_EPOCHS)),
-    "until": Key(whole(1, MAX_EPOCHS)),
-    "at": Key(whole(0, MAX_EPOCHS)),
-    "seeds": Key(whole(1, MAX_SEEDS_SHOWN)),
-    "sweep": Key(choice(comparison.SWEPT)),
-    "values": Key(comparison.read_values, write_list),
-    "repeats": Key(whole(1, MAX_SEEDS_SHOWN)),
-    "success": Key(comparison.read_success),
+    "epoch": Setting(whole(0, MAX_EPOCHS)),
+    "step": Setting(whole(0, 10**9)),
+    "speed": Setting(choice(SPEEDS)),
+    "stop": Setting(
+        _read_stop,
+        str,
+        Message("Stop playing at"),
+        Message("epoch:500, loss:0.01, both with a comma, or never."),
+    ),
+    "lang": Setting(choice(LANGUAGES)),
+    "view": Setting(choice(INSIDE_VIEWS)),
+    "gate": Setting(choice((*GATES, "circuit"))),
+    "gate_act": Setting(choice(("step", "sigmoid"))),
+    "gate_weights": Setting(_read_gate_weights, write_matrix),
+    "walk": Setting(whole(1, 1000)),
+    "compare": Setting(choice(("variants", "seeds", "sweep"))),
+    "variants": Setting(comparison.read_variants, comparison.write_variants),
+    "fork": Setting(whole(0, MAX_EPOCHS)),
+    "until": Setting(whole(1, MAX_EPOCHS)),
+    "at": Setting(whole(0, MAX_EPOCHS)),
+    "seeds": Setting(whole(1, MAX_SEEDS_SHOWN)),
+    "sweep": Setting(choice(comparison.SWEPT)),
+    "values": Setting(comparison.read_values, write_list),
+    "repeats": Setting(whole(1, MAX_SEEDS_SHOWN)),
+    "success": Setting(comparison.read_success),
     "ran": _SWITCH,
-    "lesson": Key(lambda text: text[:80]),
+    "lesson": Setting(lambda text: text[:80]),
     "present": _SWITCH,
-    "controls": Key(_read_controls, lambda names: write_list(names) or "none"),
+    "controls": Setting(_read_controls, lambda names: write_list(names) or "none"),
 }
 DISPLAY_KEYS = ("lang", "present")
 # A change to one of these is another question for Compare, which then waits to be asked.

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from mlpviz.experiment.link import split_query
+from mlpviz.experiment.pages import PAGES
 from mlpviz.experiment.values import choice, whole
 from mlpviz.lessons.claims import QUANTITY, Claim, read_claim
 from mlpviz.text import InputError
 
 CONTENT = Path(__file__).with_name("content")
-PAGES = ("playground", "gates", "arithmetic", "layers", "compare")
 
 _TEXTS = ("title", "page", "link", "result", "ask", "try", "explain", "status")
 _STEP_KINDS: dict[str, type] = dict.fromkeys(_TEXTS, str)
@@ -100,7 +100,7 @@ def _read_step(name: str, table: Any) -> LessonStep:
     step = LessonStep(
         name,
         table["title"],
-        choice(PAGES)(table["page"]),
+        choice([name for name, page in PAGES.items() if page.in_lessons])(table["page"]),
         {run: start | split_query(str(text)) for run, text in changes.items()},
         task=_unwrapped(table["try"]),
         explanation=_unwrapped(table["explain"]),

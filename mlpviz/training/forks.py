@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from mlpviz.experiment.edits import LIVE_SETTINGS, Edit
-from mlpviz.experiment.keys import write_edits
+from mlpviz.experiment.edits import Edit
+from mlpviz.experiment.keys import LIVE_SETTINGS, write_edits
 from mlpviz.experiment.revise import edited, revise
 from mlpviz.experiment.settings import Experiment
 from mlpviz.network.model import Model

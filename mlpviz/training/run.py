@@ -7,13 +7,14 @@ import math
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from mlpviz.experiment import limits
 from mlpviz.experiment.edits import Position
 from mlpviz.experiment.settings import Experiment
+from mlpviz.lazy import lazy
 from mlpviz.network.parameters import Layer
 from mlpviz.training.examples import Examples, Scores, fixed_sample, score, split_examples
 from mlpviz.training.history import Checkpoints, Curve
@@ -96,19 +97,19 @@ class Run:
         self._under_way: WeakValueDictionary[Hashable, SharedJob[Any]] = WeakValueDictionary()
         self._idle_trainer: Trainer | None = None
 
-    @cached_property
+    @lazy
     def examples(self) -> Examples:
         return split_examples(self.experiment, self.device)
 
-    @cached_property
+    @lazy
     def train(self) -> Examples:
         return self.examples[: len(self.experiment.dataset.train)]
 
-    @cached_property
+    @lazy
     def test(self) -> Examples:
         return self.examples[len(self.train) :]
 
-    @cached_property
+    @lazy
     def sample(self) -> Examples:
         """The training rows that statistics are measured on."""
         most = limits.sample_rows(self.experiment.architecture)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mlpviz.experiment.edits import LIVE_SETTINGS
+from mlpviz.experiment.keys import LIVE_SETTINGS
 from mlpviz.experiment.settings import Experiment
 from mlpviz.network.forward import last, signals
 from mlpviz.network.optimizers import OPTIMIZERS

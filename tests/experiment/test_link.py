@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from mlpviz.experiment.keys import KEYS
+from mlpviz.experiment.keys import SETTINGS
 from mlpviz.experiment.link import read_link, write_link
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import FIRST_SCREEN, revise
@@ -143,10 +143,10 @@ def test_any_mix_of_values_is_refused_clearly_or_runs_and_reads_back():
     pick, accepted = random.Random(0), 0
     valid = {
         key: [v for v in values if not read_link(f"{key}={v}").errors] + ["1,2;3,4", "1;0"]
-        for key in KEYS
+        for key in SETTINGS
     }
     for _ in range(400):
-        keys = pick.sample([*KEYS, *VIEW_KEYS], 7)
+        keys = pick.sample([*SETTINGS, *VIEW_KEYS], 7)
         text = "points=12&" + "&".join(
             f"{key}={pick.choice(valid.get(key, values))}" for key in keys
         )

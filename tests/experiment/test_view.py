@@ -21,7 +21,7 @@ def test_a_view_survives_its_link(query):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ("variants=data=circle", "variants: “data” is not one of lr"),
+        ("variants=data=circle", "variants: “data” is not one of hidden"),
         ("variants=lr", "not a change such as lr=0.3"),
         ("variants=lr=fast", "variants: “fast” is not a number"),
         ("variants=lr=1|lr=2|lr=3|lr=4", "at most 3 variants"),

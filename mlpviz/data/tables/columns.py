@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
@@ -12,6 +11,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlpviz.lazy import lazy
 from mlpviz.text import InputError, exact, quoted
 
 Numbers = npt.NDArray[np.float64]
@@ -40,18 +40,18 @@ class Column:
     levels: Any
     values: Numbers
 
-    @cached_property
+    @lazy
     def _missing(self) -> npt.NDArray[np.bool_]:
         signs = pc.any(pc.equal(self.levels, "+")).as_py()  # beside "+", a "-" is a label
         missing = [mark for mark in MISSING if mark != "-" or not signs]
         return _flags(pc.is_in(pc.utf8_lower(self.levels), pa.array(missing)))
 
-    @cached_property
+    @lazy
     def junk_rows(self) -> npt.NDArray[np.intp]:
         """Rows whose cell is neither a number nor a way to write "missing"."""
         return np.flatnonzero((np.isnan(self.values) & ~self._missing)[self.codes])
 
-    @cached_property
+    @lazy
     def is_numeric(self) -> bool:
         numbers = int(np.count_nonzero(~np.isnan(self.numbers)))
         return bool(numbers) and len(self.junk_rows) <= numbers / 4
@@ -63,7 +63,7 @@ class Column:
     def cell(self, row: int) -> str:
         return str(self.levels[int(self.codes[row])].as_py())
 
-    @cached_property
+    @lazy
     def labels(self) -> tuple[npt.NDArray[np.int64], tuple[str, ...], int]:
         """Each row's class number (-1 if missing), the sorted names, and how many spellings merged."""
         if self.is_numeric and not len(self.junk_rows):

@@ -9,8 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from mlpviz.experiment import comparison
 from mlpviz.experiment.comparison import Changes
-from mlpviz.experiment.edits import LIVE_SETTINGS
-from mlpviz.experiment.keys import KEYS
+from mlpviz.experiment.keys import LIVE_SETTINGS, SETTINGS
 from mlpviz.experiment.limits import MAX_EPOCHS
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.revise import revise
@@ -42,7 +41,7 @@ def _set_variants(visitor: Visitor, variants: tuple[Changes, ...]) -> None:
 def _text_at(experiment: Experiment, key: str, epoch: int) -> str:
     if key in LIVE_SETTINGS:
         return exact(experiment.setting_at(key, experiment.clock.step_at(epoch)))
-    return KEYS[key].write(getattr(experiment, key))
+    return SETTINGS[key].write(getattr(experiment, key))
 
 
 def show(visitor: Visitor, settings: DeltaGenerator) -> None:

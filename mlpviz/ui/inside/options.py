@@ -1,7 +1,6 @@
 """What is measured: the epoch, the mode, and the rows or the picture that go in."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import streamlit as st
 from torch import Tensor
@@ -10,6 +9,7 @@ from mlpviz.analysis.comparisons import picture_examples
 from mlpviz.analysis.layers import Report, measure_layers
 from mlpviz.data.pictures import bundled_digits, read_picture
 from mlpviz.experiment.limits import MAX_EPOCHS
+from mlpviz.lazy import lazy
 from mlpviz.text import InputError, _
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
@@ -27,7 +27,7 @@ class InspectOptions:
     training: bool
     picture: Tensor | None
 
-    @cached_property
+    @lazy
     def report(self) -> Report:
         experiment = self.moment.experiment
         dropping = self.training and experiment.setting_at("dropout", self.moment.step) > 0

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from mlpviz.analysis.diagnosis import Diagnosis, diagnose
 from mlpviz.data.dataset import Dataset
-from mlpviz.experiment.edits import LIVE_SETTINGS, Edit
-from mlpviz.experiment.keys import KEYS, read_key
+from mlpviz.experiment.edits import Edit
+from mlpviz.experiment.keys import LIVE_SETTINGS, SETTINGS, read_key
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.revise import edited, revise
 from mlpviz.experiment.settings import Experiment
@@ -195,7 +195,7 @@ class Visitor:
             return VIEW_KEYS[key].write(getattr(self.view, key))
         if key in LIVE_SETTINGS:
             return exact(self.pending.get(key, self.experiment.setting_at(key, self.step)))
-        return KEYS[key].write(getattr(self.experiment, key))
+        return SETTINGS[key].write(getattr(self.experiment, key))
 
     def edit(self, kind: str, place: tuple[int, ...], value: float) -> None:
         with self.refusing():

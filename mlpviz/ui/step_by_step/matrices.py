@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from torch import Tensor
 
-from mlpviz.experiment.keys import KEYS
+from mlpviz.experiment.keys import SETTINGS
 from mlpviz.experiment.values import cleaned, real, whole, write_matrix
 from mlpviz.network.forward import forward
 from mlpviz.network.parameters import typed_weights
@@ -167,4 +167,4 @@ def _set_parameter(selection: StepSelection, neuron: int, source: int | None, va
         return
     layers = [list(map(list, layer)) for layer in typed_weights(visitor.moment().layers)]
     layers[selection.layer][neuron][-1 if source is None else source] = value
-    visitor.change({"weights": KEYS["weights"].write(layers)})
+    visitor.change({"weights": SETTINGS["weights"].write(layers)})
