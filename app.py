@@ -1,9 +1,18 @@
-"""The Streamlit app: navigation, and what every page shares."""
+"""The Streamlit app, with the stage's routes beside it."""
 
-from mlpviz.ui.shell import sidebar, site, toolbar
+from functools import partial
+from pathlib import Path
 
-visitor, page = site.enter()
-if site.SCREENS[visitor.page].shows_current_run and not visitor.view.present:
-    sidebar.show(visitor)
-toolbar.show(visitor)
-site.run(page, visitor)
+import streamlit as st
+
+from mlpviz.server.core import Server
+from mlpviz.ui.shell import hosting, site
+
+server = Server()
+
+
+def main() -> None:
+    site.run(server, Path(__file__).with_name("pages"))
+
+
+app = st.App(main, routes=hosting.routes(server), lifespan=partial(hosting.serving, server))

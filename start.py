@@ -31,12 +31,12 @@ def install(project: str) -> None:
 
 def install_browser() -> None:
     """Debian's Chromium where that needs no password, and Playwright's own elsewhere."""
-    if shutil.which("chromium"):
+    if shutil.which("chromium-headless-shell") or shutil.which("chromium"):
         return
     release = Path("/etc/os-release")
     if release.exists() and "ID=debian" in release.read_text().splitlines() and os.geteuid() == 0:
         subprocess.run(["apt-get", "update"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "chromium"], check=True)
+        subprocess.run(["apt-get", "install", "-y", "chromium-headless-shell"], check=True)
     else:
         subprocess.run(
             [PYTHON, "-m", "playwright", "install", "--with-deps", "chromium"], check=True

@@ -2,7 +2,7 @@
 
 python -m benchmarks.classroom --students 30 [--same-link] [--json]
 
-One of the students is a real Chromium, and the others speak the app's websocket protocol.
+One of the students is a real Chromium, and the others speak the app's protocols.
 """
 
 import argparse
@@ -59,7 +59,7 @@ class BrowserStudent:
         return int(self.page.get_attribute(harness.STAGE, "data-epoch") or 0)
 
     def shown(self) -> tuple[str, list[str]]:
-        harness.settle(self.page, 1000)
+        harness.settle(self.page)
         return urlsplit(self.page.url).query, self.page.locator("[data-score]").all_text_contents()[
             :2
         ]

@@ -74,8 +74,9 @@ class Server:
 def chromium() -> Iterator[Browser]:
     """The Chromium on the PATH, or else Playwright's own."""
     flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser
         browser.close()
 
@@ -89,19 +90,30 @@ def open_page(browser: Browser, url: str) -> Page:
     return page
 
 
-def settle(page: Page, quiet_ms: int = 300) -> None:
-    """Waits until neither Streamlit nor a paused stage has had anything to do for a while."""
-    page.wait_for_function(
-        """([quiet, since]) => {
-            const idle = document.querySelector('[data-test-script-state="notRunning"]')
-                && !document.querySelector('[data-resting="false"][data-playing="false"]');
-            if (!idle || window.settling?.since !== since) window.settling = { since, at: Date.now() };
-            return Date.now() - window.settling.at > quiet;
-        }""",
-        arg=[quiet_ms, time.time()],
-        polling=20,
-        timeout=120_000,
-    )
+# A message that asks for a rerun starts with this byte. The page counts its runs, and its events that
+# Python has not confirmed.
+_SETTLED = """() => {
+    const { runs, unconfirmed } = document.documentElement.dataset;
+    if (!window.sentAt) {
+        const { send } = WebSocket.prototype;
+        window.sentAt = { runs: null };
+        WebSocket.prototype.send = function (message) {
+            if (message[0] === 0x5a) window.sentAt.runs = document.documentElement.dataset.runs;
+            send.call(this, message);
+        };
+    }
+    const idle = unconfirmed === "0" && runs !== window.sentAt.runs
+        && document.querySelector('[data-test-script-state="notRunning"][data-test-connection-state="CONNECTED"]')
+        && !document.querySelector('[data-resting="false"][data-playing="false"], [data-testid="stSkeleton"]');
+    // Twice in a row, since a click's message leaves only in the next task.
+    window.idlePolls = idle ? (window.idlePolls ?? 0) + 1 : 0;
+    return window.idlePolls > 1 && !(window.idlePolls = 0);
+}"""
+
+
+def settle(page: Page) -> None:
+    """Waits until Python has drawn all that the browser sent, and a paused stage is at rest."""
+    page.wait_for_function(_SETTLED, polling=25, timeout=120_000)
 
 
 def button(page: Page, name: str) -> Locator:

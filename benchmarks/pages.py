@@ -55,7 +55,7 @@ def _next(page: Page, turn: int) -> None:
     if turn == 0:  # each kind of stop loads Streamlit's code for its widgets once
         for name in ["Next"] * 5 + ["Back"] * 5:
             button(page, name).click()
-            settle(page, 100)
+            settle(page)
     button(page, "Next").click()
 
 
@@ -74,7 +74,7 @@ def _edit_bias(page: Page, turn: int) -> None:
 def _play(page: Page, _turn: int) -> None:
     if button(page, "Pause").count():
         button(page, "Pause").click()
-        settle(page, 600)
+        settle(page)
     button(page, "Play").click()
 
 

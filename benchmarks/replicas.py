@@ -84,7 +84,7 @@ def watch(page: Page) -> None:
 
 
 def check_numbers(page: Page, seed: int) -> None:
-    settle(page, 500)
+    settle(page)
     link = read_link(page.url).checked()
     assert link.experiment == read_link(f"{LINK}&seed={seed}").experiment, page.url
     assert page.locator(STAGE).get_attribute("data-step") == str(link.step), page.url

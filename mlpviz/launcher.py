@@ -17,9 +17,9 @@ def launch(arguments: Namespace) -> None:
     """Without a port, Streamlit takes the first free one from 8501."""
     host, port = arguments.host, arguments.port
     if arguments.table or arguments.weights:
-        from mlpviz.ui.shell import uploads
+        from mlpviz.ui.shell import hosting
 
-        uploads.start_with(arguments.table, arguments.target, arguments.weights)
+        hosting.start_with(arguments.table, arguments.target, arguments.weights)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port or 0), family=family).close()

@@ -1,6 +1,6 @@
 """Was that the setting, or luck?"""
 
 from mlpviz.ui import compare
-from mlpviz.ui.shell import site
+from mlpviz.ui.shell.page import current
 
-site.page_body(site.begin_page(), compare.show)
+compare.show(current.get())

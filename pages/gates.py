@@ -1,6 +1,6 @@
 """Why does XOR need a hidden layer?"""
 
 from mlpviz.ui import gates
-from mlpviz.ui.shell import site
+from mlpviz.ui.shell.page import current
 
-site.page_body(site.begin_page(), gates.show)
+gates.show(current.get())

@@ -1,6 +1,6 @@
 """Is this network healthy?"""
 
 from mlpviz.ui import inside
-from mlpviz.ui.shell import site
+from mlpviz.ui.shell.page import current
 
-site.page_body(site.begin_page(), inside.show)
+inside.show(current.get())

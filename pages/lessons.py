@@ -1,10 +1,6 @@
 """Where do I start?"""
 
 from mlpviz.ui import lessons
-from mlpviz.ui.shell import site
+from mlpviz.ui.shell.page import current
 
-visitor = site.begin_page()
-if visitor.view.lesson:
-    lessons.show_step(visitor)
-else:
-    lessons.show_list()
+lessons.show(current.get())

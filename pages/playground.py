@@ -1,6 +1,6 @@
 """How does the boundary form?"""
 
 from mlpviz.ui import playground
-from mlpviz.ui.shell import site
+from mlpviz.ui.shell.page import current
 
-playground.show(site.begin_page())
+playground.show(current.get())

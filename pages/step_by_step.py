@@ -1,6 +1,6 @@
 """Where does this number come from?"""
 
 from mlpviz.ui import step_by_step
-from mlpviz.ui.shell import site
+from mlpviz.ui.shell.page import current
 
-site.page_body(site.begin_page(), step_by_step.show)
+step_by_step.show(current.get())

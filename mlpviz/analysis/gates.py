@@ -30,6 +30,11 @@ def gate_experiment(view: View) -> Experiment:
     )
 
 
+def neuron_of(view: View) -> Sequence[float]:
+    """The two weights and the bias of the single gate on show."""
+    return dict(zip(GATES, view.gate_weights, strict=True)).get(view.gate, (0, 0, 0))
+
+
 def with_gate(view: View, neuron: Sequence[float]) -> Matrix:
     """The view's weights, with those of the gate on show replaced."""
     return tuple(

@@ -1,8 +1,8 @@
 """A data set, split and encoded."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields, replace
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 import torch
@@ -173,22 +173,24 @@ def _build(settings: DataSettings) -> Dataset:
     return Dataset(raw, train, test, settings.features, input_scaler, target_scaler, imputer)
 
 
-# A server puts its memory budget here.
-reserving: Callable[[int], AbstractContextManager[object]] = nullcontext
-# Experiments on the same data share it for as long as one of them lives.
+# Experiments on the same data share it for as long as anything holds it.
 _in_use: WeakValueDictionary[DataSettings, Dataset] = WeakValueDictionary()
 
 
-def load_dataset(settings: DataSettings) -> Dataset:
-    key = DataSettings(
-        **{field.name: getattr(settings, field.name) for field in fields(DataSettings)}
-    )
-    dataset = _in_use.get(key)
-    if dataset is None:
-        try:
-            with reserving(12 * key.points * key.inputs):  # a table's is claimed as it is read
-                dataset = _in_use[key] = _in_use.get(key) or _build(key)
-        except InputError as error:
-            error.keys = error.keys or ("points", "inputs")
-            raise
+def dataset_of(settings: DataSettings) -> Dataset:
+    key = settings.data_key()
+    if (dataset := _in_use.get(key)) is None:
+        dataset = _in_use.setdefault(key, _build(key))
     return dataset
+
+
+# What makes the data of a new experiment. A server's first waits for the memory, and keeps the data.
+loader: ContextVar[Callable[[DataSettings], Dataset]] = ContextVar("loader", default=dataset_of)
+
+
+def load_dataset(settings: DataSettings) -> Dataset:
+    try:
+        return loader.get()(settings)
+    except InputError as error:
+        error.keys = error.keys or ("points", "inputs")
+        raise

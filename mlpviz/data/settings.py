@@ -1,6 +1,6 @@
 """The settings that decide the data, and the rows that a source makes from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
 from torch import Tensor
@@ -14,6 +14,8 @@ Bounds = tuple[tuple[float, float], ...]
 
 @dataclass(frozen=True, kw_only=True)
 class DataSettings:
+    """The settings that decide the rows, their split and their encoding."""
+
     data: str = "xor"
     points: int = 400
     inputs: int = 2
@@ -34,6 +36,12 @@ class DataSettings:
     train: float = 0.6
     features: tuple[str, ...] = ("x", "y")
     scale: str = "none"
+
+    def data_key(self) -> "DataSettings":
+        """These settings alone, without a subclass's."""
+        return DataSettings(
+            **{field.name: getattr(self, field.name) for field in fields(DataSettings)}
+        )
 
 
 @dataclass(frozen=True, eq=False)

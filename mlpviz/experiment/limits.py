@@ -17,6 +17,7 @@ MAX_SEEDS_SHOWN = 200
 MAX_EDITS = 500
 MAX_DRAWN_POINTS = 500
 MAX_EPOCHS = 10_000_000
+MAX_STEP = 2**53  # what JavaScript can count to
 MAX_LINK_CHARACTERS = 60_000
 MAX_SAMPLE_ROWS = 1000
 
@@ -67,10 +68,15 @@ def working_bytes(experiment: Experiment) -> int:
     )
 
 
+def kept_bytes(experiment: Experiment) -> int:
+    """The most that a run keeps between jobs: its rows and its checkpoints."""
+    rows = experiment.dataset.raw.rows.numel() * experiment.dtype.itemsize
+    return rows + checkpoint_count(experiment) * state_bytes(experiment)
+
+
 def estimated_bytes(experiment: Experiment) -> int:
     """The most that a run takes while it trains and is measured."""
-    rows = experiment.dataset.raw.rows.numel() * experiment.dtype.itemsize
-    return rows + working_bytes(experiment) + checkpoint_count(experiment) * state_bytes(experiment)
+    return kept_bytes(experiment) + working_bytes(experiment)
 
 
 def _seed_bytes(experiment: Experiment) -> int:

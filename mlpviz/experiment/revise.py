@@ -3,10 +3,12 @@
 What is given must be valid. What is not given stays, or follows where it depends on what changed.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from mlpviz.data.dataset import load_dataset
 from mlpviz.data.sources import SOURCES
 from mlpviz.experiment import checks
 from mlpviz.experiment.edits import Edit, with_edit
@@ -70,10 +72,13 @@ def _data_followers(
             settings[key] = getattr(new, key)
     if "targets" in new.uses and changed & {"data", "targets"}:
         numbers = {number for row in given.get("targets", base.targets) for number in row}
-        classes = 2 <= len(numbers) <= 20 and all(number.is_integer() for number in numbers)
-        settings["task"] = "classes" if classes else "regression"
-    if changed & {"data", "points", "inputs", "classes", "data_seed", "rows", "targets", "task"}:
+        few = 2 <= len(numbers) <= 20 and all(number.is_integer() for number in numbers)
+        settings["task"] = "classes" if few else "regression"
+    if changed & {"data", "inputs", "rows", "targets", "task"}:
         settings |= {"add": (), "remove": ()}
+    elif changed & {"points", "classes", "data_seed"}:  # other rows on the same plane
+        classes = given.get("classes", base.classes) if "classes" in new.uses else math.inf
+        settings |= {"add": tuple(point for point in base.add if point[-1] < classes), "remove": ()}
     return settings
 
 
@@ -115,6 +120,7 @@ def _usual_loss(experiment: Experiment) -> str:
 def _settled(base: Experiment, draft: Experiment, given: Mapping[str, Any]) -> Experiment:
     """The draft with a loss that suits it, once its data is known."""
     checks.check_data(draft)
+    _data = load_dataset(draft)  # held, so that the draft finds it made
     usual = _usual_loss(draft)
     follows = "loss" not in given and base.loss == _usual_loss(base)
     experiment = replace(draft, loss=usual) if follows else draft

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import torch
 
-from mlpviz.data.dataset import Dataset, load_dataset
+from mlpviz.data.dataset import Dataset, dataset_of
 from mlpviz.data.settings import DataSettings, Matrix
 from mlpviz.experiment.edits import Edit, EpochClock
 from mlpviz.lazy import lazy
@@ -57,7 +57,7 @@ class Experiment(DataSettings):
 
     @lazy
     def dataset(self) -> Dataset:
-        return load_dataset(self)
+        return dataset_of(self)
 
     @lazy
     def objective(self) -> Objective:

@@ -1,7 +1,7 @@
 """Works out the figures that a step names, by making its runs."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from mlpviz.analysis import seed_stats
@@ -21,8 +21,8 @@ from mlpviz.training.sweep import sweep
 Values = dict[str, float]
 
 
-def step_quantities(step: LessonStep, among: str = "") -> Job[Values]:
-    """All that are not the learner's own, or just those of them that the text `among` names."""
+def step_quantities(step: LessonStep, among: Collection[str] = ()) -> Job[Values]:
+    """All that are not the learner's own, or just those of them that are `among` these."""
     names = [name for name in step.quantities() if name in among or not among]
     values: Values = {}
     for index, (run, keys) in enumerate(step.runs.items()):

@@ -1,6 +1,7 @@
 """Who is playing just now. The more there are, the fewer frames each gets, so that training goes on."""
 
 import time
+from collections.abc import Hashable
 from typing import NamedTuple
 
 # What one core can draw, send and answer in a second, with half of it left for all else.
@@ -19,14 +20,17 @@ class Pace(NamedTuple):
 
 
 class ActivePlayers:
-    """`size` players on so many different `runs`; `light` of the players have small networks."""
+    """A count of those who are playing.
+
+    There are `size` players on so many different `runs`; `light` of the players have small networks.
+    """
 
     def __init__(self) -> None:
-        self._players: dict[int, tuple[float, int, bool]] = {}
+        self._players: dict[Hashable, tuple[float, int, bool]] = {}
         self.size = self.runs = self.light = 0
 
-    def note(self, player: object, run: object, *, heavy: bool) -> None:
-        self._players[id(player)] = (time.monotonic(), id(run), heavy)
+    def note(self, player: Hashable, run: object, *, heavy: bool) -> None:
+        self._players[player] = (time.monotonic(), id(run), heavy)
         self.count()
 
     def count(self) -> None:
@@ -43,6 +47,3 @@ class ActivePlayers:
             max(self.runs / _NEW_FRAMES, self.size / _SENT_FRAMES),
             min(_LONGEST_REST_SECONDS, self.size / _PULLS),
         )
-
-
-CROWD = ActivePlayers()

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextvars import copy_context
 from itertools import count
 from queue import PriorityQueue
@@ -27,7 +27,7 @@ class JobHandle(Generic[T]):
 
     def __init__(self, job: Job[T]) -> None:
         self.progress = 0.0
-        self.done = threading.Event()
+        self.ended: Future[None] = Future()
         self.dropped = False
         self.context = copy_context()  # carries the visitor's language to the queue's thread
         self._job = job
@@ -40,7 +40,7 @@ class JobHandle(Generic[T]):
     def wait(self, seconds: float) -> bool:
         """Whether the job has ended. It goes on only while somebody keeps waiting for it."""
         self._wanted_until = time.monotonic() + seconds + ABANDONED_SECONDS
-        return self.done.wait(seconds)
+        return bool(wait([self.ended], seconds).done) if seconds else self.ended.done()
 
     def result(self) -> T:
         """Of a job that has ended and was not dropped."""
@@ -64,12 +64,12 @@ class JobHandle(Generic[T]):
             self._result = end.value
         except Exception as error:  # raised again in the thread that waits
             self._error = error
-        self.done.set()
+        self.ended.set_result(None)
         return None
 
 
 class FairQueue:
-    """The job that has had the least time goes next, so a new one is answered at once.
+    """A thread in which the job that has had the least time goes next, so a new one starts at once.
 
     One thread means that runs need no locks, and that trainers do not fight over the GIL.
     `rest` gives the seconds to sleep for each second of work, from the number of jobs.
@@ -79,15 +79,15 @@ class FairQueue:
         self._waiting: PriorityQueue[tuple[float, int, JobHandle[Any]]] = PriorityQueue()
         self._rest, self._arrivals = rest, count()
         self._clock = 0.0  # the time that a job would have had, had it always been there
-        threading.Thread(target=self._serve, name=name, daemon=True).start()
+        self.start = threading.Thread(target=self._serve, name=name, daemon=True).start
 
     def submit(self, job: Job[T], *, urgent: bool = True) -> JobHandle[T]:
         """Somebody waits for an `urgent` job, so its first slices go before all others'."""
-        self._put(ticket := JobHandle(job), self._clock - _HEAD_START_SECONDS * urgent)
-        return ticket
+        self._put(handle := JobHandle(job), self._clock - _HEAD_START_SECONDS * urgent)
+        return handle
 
-    def _put(self, ticket: JobHandle[Any], had: float) -> None:
-        self._waiting.put((had, next(self._arrivals), ticket))
+    def _put(self, handle: JobHandle[Any], had: float) -> None:
+        self._waiting.put((had, next(self._arrivals), handle))
 
     def _serve(self) -> None:
         while True:
@@ -95,17 +95,17 @@ class FairQueue:
             if rest := spent * self._rest(max(1, self._waiting.qsize())):
                 time.sleep(min(rest, _LONGEST_REST_SECONDS))
 
-    def _take_turn(self, had: float, _arrival: int, ticket: JobHandle[Any]) -> float:
+    def _take_turn(self, had: float, _arrival: int, handle: JobHandle[Any]) -> float:
         began = time.monotonic()
-        awaited = ticket.context.run(ticket.work)
+        awaited = handle.context.run(handle.work)
         spent = time.monotonic() - began
         self._clock = max(had, self._clock + spent / (1 + self._waiting.qsize()))
         if awaited:
             # A future keeps its callbacks, which must not keep the job's result.
-            parked = [ticket]
+            parked = [handle]
             awaited.add_done_callback(
                 lambda _future: self._put(parked.pop(), max(had + spent, self._clock))
             )
-        elif not ticket.done.is_set():
-            self._put(ticket, had + spent)
+        elif not handle.ended.done():
+            self._put(handle, had + spent)
         return spent

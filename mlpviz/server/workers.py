@@ -1,6 +1,6 @@
-"""Helper processes that train small runs while a class is playing.
+"""Worker processes that train small runs while a class is playing.
 
-One process has one GIL, which Streamlit needs too. A helper makes the same calls on the same
+One process has one GIL, which Streamlit needs too. A worker makes the same calls on the same
 numbers, so a run is the same to the bit wherever its epochs were trained.
 """
 
@@ -30,7 +30,7 @@ _FROM_VISITORS = 15
 _IDLE_SECONDS = 60
 _STRETCH_SECONDS = 0.02
 _MAX_EPOCHS = 32
-_BUDGET_A_HELPER = 1000 * limits.MEGABYTE  # each takes about a quarter of this
+_BUDGET_A_WORKER = 1000 * limits.MEGABYTE  # each takes about a quarter of this
 
 
 def _packed(snapshot: Snapshot) -> Packed:
@@ -48,7 +48,7 @@ def _trainer_for(experiment: Experiment) -> tuple[Trainer, Examples, int]:
 
 
 def _train_epochs(experiment: Experiment, start: Packed) -> list[tuple[Packed, Scores]]:
-    """In the helper: as many epochs as fit in a turn, short of any that is not finite."""
+    """In the worker: as many epochs as fit in a turn, short of any that is not finite."""
     deadline = time.process_time() + _STRETCH_SECONDS
     trainer, examples, trained = _trainer_for(experiment)
     trainer.load(_unpacked(start))
@@ -81,7 +81,7 @@ def _suits(run: Run) -> bool:
 
 
 class WorkerPool:
-    """They start as a class arrives, work while several runs play, and stop once it is quiet."""
+    """The workers. They start as a class arrives, work while several runs play, and stop once it is quiet."""
 
     def __init__(self) -> None:
         self._pool: Any = None
@@ -91,12 +91,12 @@ class WorkerPool:
 
     def adjust(self, runs: int, visitors: int) -> None:
         """Called every second or so, with the number of different runs that are playing."""
-        count = min(loky.cpu_count() - 1, limits.memory_budget() // _BUDGET_A_HELPER, 4)
+        count = min(loky.cpu_count() - 1, limits.memory_budget() // _BUDGET_A_WORKER, 4)
         self._in_use = runs >= _FROM_RUNS and count > 0
         if self._in_use or (visitors >= _FROM_VISITORS and count > 0):
             self._needed_at = time.monotonic()
             if not self._pool:
-                # With a timeout, a helper also ends if its server is killed.
+                # With a timeout, a worker also ends if its server is killed.
                 self._pool = loky.ProcessPoolExecutor(
                     count, timeout=2 * _IDLE_SECONDS, initializer=_prepare
                 )
@@ -127,6 +127,3 @@ class WorkerPool:
             self._pool = None if self._pool is pool else self._pool
             return []
         return [(_unpacked(packed), scores) for packed, scores in done]
-
-
-HELPERS = WorkerPool()

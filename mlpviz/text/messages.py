@@ -61,6 +61,10 @@ class InputError(ValueError):
     def __str__(self) -> str:
         return f"{self.keys[0]}: {self.message}" if self.keys else str(self.message)
 
+    def detached(self) -> "InputError":
+        """A copy to keep: the traceback would hold on to every frame's data."""
+        return InputError(self.message.template, keys=self.keys, **self.message.values)
+
 
 def sentences(*texts: str) -> str:
     """One after another. A Chinese full stop has its space built in."""

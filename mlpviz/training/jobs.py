@@ -51,16 +51,16 @@ def portion(job: Job[T], start: float, share: float) -> Job[T]:
 
 
 class SharedJob(Generic[T]):
-    """A job that outlasts its tickets: whoever wants the result takes it further.
+    """A job that whoever wants its result takes further, so that the work is done once.
 
     `start` is given a function with which the job can publish what it has so far, as `latest`.
+    An error goes to the one who met it and is not kept: the next to join starts the job again.
     """
 
     def __init__(self, start: Callable[[Callable[[T], None]], Job[T]]) -> None:
         self._published: list[T] = []
-        self._error: Exception | None = None
-        # The job holds the list, not the effort, so that an abandoned effort is freed at once.
-        self._job: Job[T] | None = start(partial(_replace_content, self._published))
+        self._start: Callable[[Callable[[T], None]], Job[T]] | None = start
+        self._job: Job[T] | None = None
 
     @classmethod
     def finished(cls, result: T) -> "SharedJob[T]":
@@ -68,25 +68,26 @@ class SharedJob(Generic[T]):
 
     @property
     def done(self) -> bool:
-        return self._job is None
+        return self._start is None
 
     @property
     def latest(self) -> T | None:
         return self._published[0] if self._published else None
 
     def join(self) -> Job[T]:
-        while self._job:
+        while self._start:
+            # The job holds the list and not `self`, so that an abandoned one is freed at once.
+            self._job = self._job or self._start(partial(_replace_content, self._published))
             try:
                 progress = next(self._job)
             except StopIteration as end:
                 self._published[:] = [end.value]
+                self._job = self._start = None
+            except Exception:
                 self._job = None
-            except Exception as error:  # raised again for everyone who joins
-                self._error, self._job = error, None
+                raise
             else:
                 yield progress
-        if self._error:
-            raise self._error
         return self._published[0]
 
 

@@ -6,9 +6,9 @@ Only jobs change a run, and all of its jobs go to one thread.
 import math
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from mlpviz.experiment import limits
@@ -49,8 +49,12 @@ class Moment:
         return self.experiment.clock.position(self.step)
 
 
-class SavedState(NamedTuple):
-    """A state from a file. Training amplifies rounding, so another machine might never reach it."""
+@dataclass(frozen=True, eq=False)
+class SavedState:
+    """A state that its link might never reach, as from a file: training amplifies rounding.
+
+    It equals only itself, so no run made from it is ever another visitor's.
+    """
 
     snapshot: Snapshot
     curve: Curve
@@ -60,8 +64,7 @@ class Run:
     """An experiment on a device, which can reach any step.
 
     `curve` holds the scores by epoch. `last_step` is where a run that cannot go on ends. A `parent`
-    that differs only in its edits hands on the past that the two share. A `private` run has
-    something of a saved state in it, and so is not what its link describes.
+    that differs only in its edits hands on the past that the two share.
     """
 
     def __init__(
@@ -77,8 +80,8 @@ class Run:
         if parent and parent.saved and parent.saved.snapshot.step <= self._parting(parent):
             saved = saved or parent.saved
         self._parent: Run | None = parent and (parent._parent or parent)
+        self.origin = saved  # as it was given, while `saved` moves to the device
         self.saved: SavedState | None = saved
-        self.private: bool = bool(saved or (parent and parent.private))
         self.curve = Curve()
         self.last_step: int | None = None
         if experiment.why_untrainable:
@@ -92,7 +95,7 @@ class Run:
         self._replayed_to = 0
         self._scores: dict[int, Scores] = {}  # of the latest steps
         # Another process that may train the next few epochs, and what it last sent.
-        self.helper: Callable[[Run, Snapshot], Job[list[tuple[Snapshot, Scores]]]] | None = None
+        self.worker: Callable[[Run, Snapshot], Job[list[tuple[Snapshot, Scores]]]] | None = None
         self._ahead: list[tuple[Snapshot, Scores]] = []
         self._under_way: WeakValueDictionary[Hashable, SharedJob[Any]] = WeakValueDictionary()
         self._idle_trainer: Trainer | None = None
@@ -131,13 +134,13 @@ class Run:
 
     def _together(self, key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
         """Jobs that want the same thing at once, as a class on one link does, work on it once."""
-        if (effort := self._under_way.get(key)) is None:
-            effort = self._under_way[key] = SharedJob(lambda _publish: start())
+        if (shared := self._under_way.get(key)) is None:
+            shared = self._under_way[key] = SharedJob(lambda _publish: start())
         try:
-            result: T = yield from effort.join()
+            result: T = yield from shared.join()
             return result
         finally:
-            if effort.done:
+            if shared.done:
                 self._under_way.pop(key, None)
 
     def _seek(self, step: int) -> Job[Moment]:
@@ -186,7 +189,7 @@ class Run:
 
     def _hold_saved(self) -> None:
         if self.saved:
-            self.saved = self.saved._replace(snapshot=self.saved.snapshot.to(self.device))
+            self.saved = replace(self.saved, snapshot=self.saved.snapshot.to(self.device))
             self._held[self.saved.snapshot.step] = self.saved.snapshot
 
     def _begin(self) -> Job[None]:
@@ -213,17 +216,17 @@ class Run:
         return max([best, *held], key=lambda snapshot: snapshot.step)
 
     def _fetch(self, start: Snapshot, step: int) -> Job[bool]:
-        """Whether a helper has trained on from `start`. It works in whole epochs."""
+        """Whether a worker has trained on from `start`. It works in whole epochs."""
         clock = self.experiment.clock
-        if not self.helper or step < clock.step_at(clock.position(start.step).epoch + 1):
+        if not self.worker or step < clock.step_at(clock.position(start.step).epoch + 1):
             return False
         if start.step == clock.step_at(self.finite_epochs + 1):
             return False  # this epoch is still to be recorded
         return (yield from self._together(("from", start.step), partial(self._take, start)))
 
     def _take(self, start: Snapshot) -> Job[bool]:
-        assert self.helper
-        if not (epochs := (yield from self.helper(self, start))):
+        assert self.worker
+        if not (epochs := (yield from self.worker(self, start))):
             return False
         self._ahead = epochs
         for snapshot, scores in epochs:

@@ -46,7 +46,7 @@ def variant_frames(
     variants: Sequence[Changes],
     fork_epoch: int,
     last_epoch: int,
-    publish: Callable[[VariantFrames], None] = lambda _reel: None,
+    publish: Callable[[VariantFrames], None] = lambda _result: None,
 ) -> Job[VariantFrames]:
     step = run.experiment.clock.step_at(fork_epoch)
     before = fork_epoch / (fork_epoch + (last_epoch - fork_epoch) * (1 + len(variants)))
@@ -62,7 +62,7 @@ def variant_frames(
         yield None
     plots = [DataPlot(one.run.experiment, run.device, marks=0.65) for one in forks]
     epochs = sorted({*spaced_epochs(last_epoch), fork_epoch})
-    reel = VariantFrames(forks, fork_epoch, plots[0].backdrop, legend(plots[0]), (), ())
+    result = VariantFrames(forks, fork_epoch, plots[0].backdrop, legend(plots[0]), (), ())
     held: list[Moment | None] = [None] * len(forks)  # each is where the next epoch trains on from
     for epoch in epochs:
         frame: list[dict[str, Any]] = []
@@ -82,9 +82,9 @@ def variant_frames(
                     "ended": moment.position.epoch < epoch,
                 }
             )
-        reel = replace(reel, epochs=(*reel.epochs, epoch), frames=(*reel.frames, frame))
-        publish(reel)
-    return reel
+        result = replace(result, epochs=(*result.epochs, epoch), frames=(*result.frames, frame))
+        publish(result)
+    return result
 
 
 def _scores(moment: Moment, epoch: int) -> list[str]:
@@ -104,21 +104,21 @@ def _scores(moment: Moment, epoch: int) -> list[str]:
     ]
 
 
-def loss_figures(reel: VariantFrames) -> list[Figure]:
+def loss_figures(result: VariantFrames) -> list[Figure]:
     """The training loss, and the test loss where there is one."""
     titles = {"train": _("Training loss"), "test": _("Test loss")}
     figures = []
-    for part in dict.fromkeys(["train", judged_set(reel.forks[0].run.experiment)]):
+    for part in dict.fromkeys(["train", judged_set(result.forks[0].run.experiment)]):
         curves: dict[str, tuple[Floats, Floats]] = {}
-        for letter, one in zip(LETTERS, reel.forks, strict=False):
-            curve = one.run.curve.until(reel.epochs[-1])
+        for letter, one in zip(LETTERS, result.forks, strict=False):
+            curve = one.run.curve.until(result.epochs[-1])
             epochs = np.array(curve.epochs, dtype=float)
             losses = np.array(
                 [getattr(scores, f"{part}_loss") for scores in curve.scores], dtype=float
             )
-            own = epochs >= (reel.fork_epoch if curves else 0)
+            own = epochs >= (result.fork_epoch if curves else 0)
             curves[letter] = (epochs[own], losses[own])
         figures.append(
-            spread.variants_figure(curves, titles[part], reel.epochs[-1], reel.fork_epoch)
+            spread.variants_figure(curves, titles[part], result.epochs[-1], result.fork_epoch)
         )
     return figures

@@ -1,6 +1,6 @@
 // A figure that redraws in place.
 
-import { fitted } from "./frame.js";
+import { fitted } from "./screen.js";
 import { Plot } from "./plot.js";
 
 export function chart(host) {

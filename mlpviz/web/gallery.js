@@ -1,5 +1,6 @@
 // A small picture for each seed. Pressing one sends its number to Python.
 import { fitCanvas, paintTraces } from "./painter.js";
+import { send } from "./session.js";
 import { element } from "./text.js";
 
 const SIDE = 64;
@@ -11,7 +12,7 @@ const axis = (start, end) => ({
   c2p: (value) => (SIDE * (value - start)) / (end - start),
 });
 
-export function gallery(host, send) {
+export function gallery(host) {
   Object.assign(host, { className: "mv-gallery mv-keyed", role: "group" });
   // The gallery is one stop for Tab, and the arrows move within it.
   host.onkeydown = (event) => {
@@ -42,7 +43,7 @@ export function gallery(host, send) {
             ariaLabel: name,
             title: name,
             tabIndex: seed ? -1 : 0,
-            onclick: () => send(seed),
+            onclick: () => send("open-seed", { seed }),
           },
           canvas,
           element("small", {}, seed),

@@ -1,6 +1,6 @@
 // The pointer and the keyboard on the network: what a neuron, weight or bias is, and changing it.
 
-import { within } from "./frame.js";
+import { within } from "./screen.js";
 import { element, fill, setText, short } from "./text.js";
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);

@@ -1,10 +1,11 @@
 // A figure with a straight line that the pointer can drag, by either handle or by its middle.
 
-import { fitted } from "./frame.js";
+import { fitted } from "./screen.js";
 import { Plot } from "./plot.js";
+import { send } from "./session.js";
 import { element } from "./text.js";
 
-export function line(host, send) {
+export function line(host) {
   host.className = "mv-plot";
   host.setAttribute("role", "img");
   const plot = new Plot(host, place);
@@ -13,6 +14,11 @@ export function line(host, send) {
   const handles = [0, 1].map(() => element("div", { className: "mv-handle" }));
   host.append(bar, ...handles);
   let [ends, drag, sentAt] = [null, null, 0];
+
+  function sendLine() {
+    const [[x0, y0], [x1, y1]] = ends;
+    send("gate-line", { x0, y0, x1, y1 });
+  }
 
   function place() {
     for (const part of [bar, ...handles]) part.hidden = !ends;
@@ -44,10 +50,10 @@ export function line(host, send) {
       place();
       if (event.timeStamp - sentAt < 150) return;
       sentAt = event.timeStamp;
-      send(ends);
+      sendLine();
     };
     part.onlostpointercapture = () => {
-      if (ends !== drag.ends) send(ends);
+      if (ends !== drag.ends) sendLine();
       drag = null;
     };
   }

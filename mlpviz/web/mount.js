@@ -2,30 +2,34 @@
 
 import { chart } from "./chart.js";
 import { formulas } from "./formulas.js";
-import { frame } from "./frame.js";
 import { gallery } from "./gallery.js";
 import { line } from "./line.js";
 import { matrices } from "./matrices.js";
 import { pictures } from "./pictures.js";
-import { port } from "./port.js";
-import { reel } from "./reel.js";
+import { session } from "./session.js";
 import { stage } from "./stage.js";
+import { element } from "./text.js";
+import { variants } from "./variants.js";
 import { unpack } from "./wire.js";
 
 // Each makes, for one host element, an object with update(content) and perhaps close().
-const MODULES = { chart, formulas, frame, gallery, line, matrices, pictures, port, reel, stage };
+const MODULES = { chart, formulas, gallery, line, matrices, pictures, session, stage, variants };
 const mounted = new WeakMap();
 
-export function mount({ data, parentElement, setTriggerValue }) {
-  const { module, digest, content } = unpack(data);
+await new Promise((onload) => {
+  const href = new URL("all.css", import.meta.url);
+  document.body.append(element("link", { rel: "stylesheet", href, onload, onerror: onload }));
+});
+
+export function mount(component) {
+  const { parentElement } = component;
+  const { module, digest, content } = unpack(component.data);
   let entry = mounted.get(parentElement);
   if (!entry) {
-    const host = parentElement.appendChild(document.createElement("div"));
-    entry = { host };
-    entry.view = MODULES[module](host, (event) => entry.send("event", event));
-    mounted.set(parentElement, entry);
+    if (!parentElement.isConnected) return undefined; // it left the page while this file loaded
+    const host = parentElement.appendChild(element("div"));
+    mounted.set(parentElement, (entry = { host, view: MODULES[module](host, component) }));
   }
-  entry.send = setTriggerValue;
   // Streamlit calls again for a new theme too, and for data that it has merely sent again.
   const state = `${digest} ${getComputedStyle(entry.host).color}`;
   if (state !== entry.state) {

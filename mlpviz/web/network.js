@@ -18,7 +18,7 @@ export class Network {
     host.biasAt = (index, neuron) => this.corner(index, neuron);
   }
 
-  setScenery({ columns, colours }) {
+  setScene({ columns, colours }) {
     this.columns = columns;
     this.colours = colours;
     const rgba = (hex, opacity) =>

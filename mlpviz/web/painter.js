@@ -1,5 +1,5 @@
 // Paints the few kinds of Plotly trace that move: heatmaps, lines and markers.
-import { screen } from "./frame.js";
+import { screen } from "./screen.js";
 
 // Plotly's symbols as regular polygons: their sides, their turn in degrees, and their size.
 const POLYGONS = {

@@ -1,60 +1,81 @@
-// The playhead and its buffer. It asks Python for frames and says when to show them.
-
-import { calm } from "./frame.js";
-import { wire } from "./port.js";
+// The playhead and its buffer. It asks the server for frames and says when to show them.
 
 const LOW_BUFFER_SECONDS = 0.3;
-const RETRY_MS = 1500;
+const RETRY_MS = 1000;
 const SHARPEN_AFTER_MS = 120;
-const SYNC_AFTER_MS = 200;
+const REPORT_AFTER_MS = 200;
 const CALM_SECONDS = 0.5;
 const REMEMBERED_FRAMES = 240;
 
+const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
 export class Player {
-  // The view has showScenery, showFrame, showCurves and showState.
-  constructor(view) {
-    this.view = view;
-    this.client = Math.random().toString(36).slice(2);
-    this.has = { scenery: "", run: "", cue: "" };
+  // The line can `ask` for frames, `report` a position, and say if the run is `held` for an event.
+  constructor(line) {
+    this.line = line;
+    this.name = Math.random().toString(36).slice(2);
     this.options = { panel: "network", hard: false, histograms: false, gradients: false };
-    this.speed = "normal";
-    this.playing = false;
-    this.frame = null;
-    this.step = this.reached = this.reachedTime = 0;
-    this.buffer = [];
-    this.commands = [];
-    this.goal = this.asked = this.syncAt = this.progress = this.ending = null;
-    this.count = this.freshFrom = this.rest = this.restUntil = 0;
+    Object.assign(this, { playing: false, step: 0, reached: 0, reachedTime: 0, buffer: [] });
+    this.frame = this.goal = this.asked = this.progress = this.ending = this.finding = null;
+    this.rest = this.restUntil = this.retryAt = 0;
     this.forget();
-    wire.receive = (reply) => this.receive(reply);
   }
 
-  start() {
-    const { early } = wire;
-    wire.early = null;
-    if (early) this.receive(early);
-    if (!this.has.run) this.aim({ step: 0 });
+  // The view has showScene, showFrame, showCurves and showState. Without one, nothing is asked for.
+  attach(view) {
+    Object.assign(this, { view, scene: "", frame: null, current: false, asked: null });
+    if (this.run) this.aim({ step: this.step, final: true });
   }
 
-  // A view that replaces another, as for a new language, takes up the run where it is.
-  handTo(view) {
-    this.view = view;
-    this.has = { ...this.has, scenery: "" };
-    this.asked = null;
-    this.aim({ step: this.step });
+  detach(view) {
+    if (this.view === view) this.view = null;
   }
 
-  close() {
-    cancelAnimationFrame(this.ticking);
-    wire.receive = null;
+  // Takes up the state that Python has drawn. With `unconfirmed` events its position may be old.
+  follow({ run, token, generation, revision, position, staged, canUndo }, unconfirmed) {
+    const moved =
+      revision !== this.revision || !(staged && this.staged) || run.link !== this.run.link;
+    const changed = moved || !same(run, this.run);
+    if (generation !== this.generation || !staged) this.playing = false;
+    Object.assign(this, { run, token, generation, revision, staged, canUndo });
+    if (moved || !unconfirmed) this.reported = position;
+    if (moved)
+      Object.assign(this, {
+        step: position.step,
+        reached: position.reached,
+        speed: position.speed,
+        ending: null,
+      });
+    if (!changed) return this.wake();
+    Object.assign(this, { current: false, asked: null, retryAt: 0 });
+    this.forget();
+    this.aim({ step: this.step, final: true });
+  }
+
+  get position() {
+    const { step, reached, speed, playing } = this;
+    return { step, reached, speed, playing };
+  }
+
+  // In play the step changes all the time, and is told only when something is about to need it.
+  get unreported() {
+    const { position, reported, playing } = this;
+    const moving = playing ? { step: reported.step, reached: reported.reached } : {};
+    return Boolean(this.staged) && !same({ ...position, ...moving }, reported);
+  }
+
+  report() {
+    if (this.staged && !same(this.position, this.reported))
+      this.line.report((this.reported = this.position));
+  }
+
+  get busy() {
+    return Boolean(this.goal || this.sharpenAt || this.line.held());
   }
 
   play() {
-    this.playing = true;
-    this.sharpenAt = undefined;
-    this.ending = null;
-    if (this.frame && this.goal?.step === this.step && !this.goal.epochs && !this.goal.batches)
-      this.goal = null;
+    Object.assign(this, { playing: true, sharpenAt: undefined, ending: null, finding: null });
+    if (this.current && this.goal?.sharp) this.goal = null;
     this.restream();
   }
 
@@ -72,18 +93,21 @@ export class Player {
 
   // While the pointer drags, the nearest frame already seen stands in until the true one comes.
   seek(epoch, final) {
+    if (!this.frame) return;
     this.playing = false;
     const near = this.remembered.get(Math.round(epoch / this.stride) * this.stride);
-    const nearer = near && Math.abs(near.time - epoch) < Math.abs(this.frame.time - epoch);
-    if (nearer) this.show(near);
+    if (near && this.isNearer(near, epoch)) this.show(near);
     this.aim({ epoch, final });
   }
 
-  command(kind, values = {}) {
-    this.commands.push({ id: ++this.count, kind, ...values });
-    this.ending = null;
-    this.syncSoon();
-    this.wake(true);
+  isNearer(frame, epoch) {
+    return Math.abs(frame.time - epoch) < Math.abs(this.frame.time - epoch);
+  }
+
+  // Settles for as far as the training has come.
+  stopSeeking() {
+    this.step = this.reached = this.trained;
+    this.pause();
   }
 
   setOptions(options) {
@@ -93,34 +117,26 @@ export class Player {
     const onlyInMotion = "histograms" in options || "gradients" in options;
     if (!onlyInMotion) this.forget();
     if (this.playing) this.restream();
-    else if (this.has.run && !this.goal && !onlyInMotion) this.pause();
+    else if (this.run && !onlyInMotion) this.aim(this.goal ?? { step: this.step, sharp: true });
   }
 
   setSpeed(speed) {
     this.speed = speed;
-    this.syncSoon();
     this.restream();
   }
 
   // A `final` goal is shown quickly first, and then asked for again as `sharp`.
   aim(goal) {
-    this.goal = { ...goal, id: ++this.count };
-    this.sharpenAt = undefined;
-    this.buffer = [];
+    Object.assign(this, { goal: { ...goal }, sharpenAt: undefined, finding: null, progress: null });
     if (!goal.sharp || goal.step !== this.step) this.ending = null;
-    // A frame that is being made for a drag is worth waiting for; frames of play are not.
-    this.wake(this.asked?.after !== null);
-  }
-
-  get busy() {
-    return Boolean(this.goal || this.commands.length || this.sharpenAt);
+    this.restream();
   }
 
   restream() {
-    this.buffer = [];
-    this.freshFrom = this.count + 1;
-    this.restUntil = 0;
-    this.wake(true);
+    Object.assign(this, { buffer: [], restUntil: 0, reportAt: undefined });
+    // A quick frame that is being made for a drag is worth waiting for; any other is not.
+    if (!this.asked?.goal || this.asked.goal.sharp) this.asked = null;
+    this.wake();
   }
 
   forget() {
@@ -128,31 +144,35 @@ export class Player {
     this.stride = 1;
   }
 
-  syncSoon() {
-    this.syncAt = performance.now() + SYNC_AFTER_MS;
-  }
-
-  wake(urgent) {
-    if (urgent) this.asked = null;
+  wake() {
+    if (!this.view || !this.staged) return;
+    // A hidden tab gets no animation frames, so it asks for nothing and costs nothing.
+    if (this.playing || this.busy || this.unreported)
+      this.ticking ??= requestAnimationFrame((now) => this.tick(now));
     this.ask(performance.now());
     this.view.showState();
-    // A hidden tab gets no animation frames, so it asks for nothing and costs nothing.
-    this.ticking ??= requestAnimationFrame((now) => this.tick(now));
   }
 
   tick(now) {
     this.ticking = null;
-    // An edit applies at the step on screen, so the screen waits for it.
-    if (this.playing && this.buffer.length && !this.commands.length) this.advance(now);
-    if (now >= this.sharpenAt && !this.commands.length) this.pause();
-    if (this.playing || this.busy || this.syncAt || this.asked) this.wake(false);
+    if (!this.view) return;
+    try {
+      // An edit applies at the step on screen, so the screen waits for it.
+      const held = this.line.held();
+      if (this.playing && this.buffer.length && !held) this.advance(now);
+      if (now >= this.sharpenAt && !held) this.pause();
+      if (this.busy || !this.unreported) this.reportAt = undefined;
+      else if (now >= (this.reportAt ??= now + REPORT_AFTER_MS)) this.report();
+    } finally {
+      this.wake(); // a frame that cannot be painted must not end the play
+    }
   }
 
   advance(now) {
-    if (calm.matches) return this.advanceCalmly(now);
+    if (this.line.calm.matches) return this.advanceCalmly(now);
     const frame = this.buffer[0];
     // A long buffer means that frames come faster than they are shown.
-    const hurry = frame.paced && this.bufferedSeconds() > 1.5 * this.lowSeconds ? 0.8 : 1;
+    const hurry = this.speed === "max" && this.bufferedSeconds() > 1.5 * this.lowSeconds ? 0.8 : 1;
     const gap = 1000 * frame.seconds * hurry;
     if (now < this.dueAt - 3) return;
     this.dueAt = Math.max(this.dueAt || 0, now - Math.min(gap, 17) / 2) + gap;
@@ -186,8 +206,7 @@ export class Player {
   }
 
   show(frame) {
-    this.frame = frame;
-    this.step = frame.step;
+    Object.assign(this, { frame, step: frame.step, current: true });
     if (frame.step >= this.reached) [this.reached, this.reachedTime] = [frame.step, frame.time];
     const slot = Math.round(frame.time / this.stride) * this.stride;
     const rival = this.remembered.get(slot);
@@ -202,113 +221,57 @@ export class Player {
     this.view.showFrame(frame);
   }
 
-  ask(now) {
-    if (wire.clashed) this.syncSoon();
-    wire.clashed = false;
-    if (now < wire.quietUntil) return;
-    if (this.asked && now - this.asked.at < RETRY_MS) return;
-    this.unanswered = Boolean(this.asked);
+  async ask(now) {
     const last = this.buffer.at(-1);
     const low = this.bufferedSeconds() < this.lowSeconds && now >= this.restUntil;
-    const hungry = this.playing && !last?.ending && low;
-    const sync = this.syncAt !== null && now >= this.syncAt && !this.busy;
-    if (
-      !wire.send ||
-      !(this.nudged || hungry || sync || this.goal || this.commands.length || this.asked)
-    )
+    if (this.asked || now < this.retryAt || !(this.goal || (this.playing && low && !last?.ending)))
       return;
-    const after = hungry && !this.goal ? (last?.step ?? this.step) : null;
-    this.nudged = false;
-    this.asked = { number: ++this.count, at: now, after, sync };
-    const { client, reached, playing, speed, options, commands, goal } = this;
-    const position = { at: this.step, reached, playing, speed };
-    wire.send({
-      client,
-      number: this.count,
-      ...this.has,
-      ...position,
-      options,
-      commands,
-      goal,
-      after,
-      sync,
-    });
-  }
-
-  receive(reply) {
-    this.refusal = reply.refusal;
-    if (reply.refusal) return this.view.showState(); // the request is tried again in its own time
-    if (reply.push)
-      this.asked = null; // the page's rerun may have swallowed a request
-    else if (reply.client !== this.client) return;
-    else if (reply.number === this.asked?.number) {
-      if (this.asked.sync) this.syncAt = null;
-      this.asked = null;
+    const { token, name, scene, options, speed, reached, goal } = this;
+    const step = goal?.step ?? last?.step ?? this.step;
+    const asked = (this.asked = { goal });
+    try {
+      const request = { token, player: name, scene, options, speed, reached, goal, step };
+      const reply = await this.line.ask({ ...this.run, ...request, onScreen: this.step });
+      if (asked !== this.asked || !this.view) return;
+      this.trouble = reply.error;
+      if (!reply.error) this.take(reply, goal);
+    } catch (error) {
+      if (asked !== this.asked) return;
+      console.warn(error);
+      this.trouble = true; // no answer, or one that cannot be shown
     }
-    this.unanswered = false;
-    // A setting changed during play waits on the server to hear which step is on screen.
-    this.nudged ||= Boolean(reply.push) && this.playing;
-    this.canUndo = reply.undo;
-    this.commands = this.commands.filter(({ id }) => !(id <= reply.done));
-    const { has } = this;
-    const inStep =
-      has.scenery === reply.scenery && has.run === reply.run && ["", has.cue].includes(reply.cue);
-    if (inStep) this.take(reply);
-    else if (reply.scene?.scenery || (reply.scene && has.scenery === reply.scenery))
-      this.adopt(reply);
-    else this.aim({ step: this.step });
-    this.wake(false);
+    if (this.trouble) this.retryAt = performance.now() + RETRY_MS;
+    if (asked === this.asked) this.asked = null;
+    // The next request waits for the animation frame, which a hidden tab never gets.
+    if (this.ticking) this.view?.showState();
+    else this.wake();
   }
 
-  adopt(reply) {
-    const { scenery, run, cue, scene } = reply;
-    this.has = { scenery, run, cue };
-    Object.assign(this, {
-      step: scene.step,
-      reached: scene.reached,
-      reachedTime: scene.reachedTime,
-    });
-    Object.assign(this, {
-      speed: scene.speed,
-      buffer: [],
-      ending: null,
-      sharpenAt: undefined,
-      restUntil: 0,
-    });
-    this.forget();
-    if (scene.scenery) this.view.showScenery(scene.scenery);
-    if (scene.halt || scene.scenery?.untrainable) this.playing = false;
-    if (!reply.push) this.syncSoon();
-    this.goal = { step: scene.step, final: true, id: ++this.count };
-    this.take({ ...reply, goal: this.goal.id });
-  }
-
-  take(reply) {
-    this.progress = reply.progress ?? null;
-    const { goal } = this;
-    const wanted = goal && reply.goal === goal.id;
-    const onTheWay =
-      goal?.epoch !== undefined &&
-      reply.still &&
-      reply.goal &&
-      Math.abs(reply.still.time - goal.epoch) < Math.abs(this.frame.time - goal.epoch);
-    if (reply.still && (wanted || onTheWay)) {
-      this.view.showCurves(reply.curves, !reply.still.sharp);
-      this.show(reply.still);
-      if (wanted) this.goal = null;
-      if (wanted && goal.sharp) this.syncSoon();
-      if (wanted && goal.final && !this.playing)
-        this.sharpenAt = performance.now() + SHARPEN_AFTER_MS;
+  take(reply, goal) {
+    // A sharp frame that is slow to come is no news, since the quick one is on screen.
+    this.progress = goal?.sharp && this.current ? null : (reply.progress ?? null);
+    this.trained = reply.trained;
+    if (reply.scene) {
+      this.view.showScene(reply.scene);
+      this.scene = reply.scene.name;
+      if (reply.scene.untrainable) this.playing = false;
     }
-    if (reply.frames && this.playing && !goal && reply.number >= this.freshFrom) this.queue(reply);
+    if (reply.frames) this.queue(reply);
+    const wanted = goal === this.goal;
+    const onTheWay = () =>
+      this.goal?.epoch !== undefined && this.isNearer(reply.still, this.goal.epoch);
+    if (!reply.still || !(wanted || onTheWay())) return;
+    [this.reached, this.reachedTime] = reply.reached;
+    this.view.showCurves(reply.curves, !reply.still.sharp);
+    this.show(reply.still);
+    if (!wanted) return;
+    Object.assign(this, { goal: null, finding: reply.finding });
+    if (goal.final && !this.playing) this.sharpenAt = performance.now() + SHARPEN_AFTER_MS;
   }
 
-  queue({ after, frames, seconds, speed, ending, curves, rest }) {
+  queue({ frames, seconds, ending, curves, rest }) {
     Object.assign(this, { rest, restUntil: performance.now() + 1000 * rest });
-    const end = this.buffer.at(-1)?.step ?? this.step;
-    if (after > end) return;
-    const fresh = frames.filter((frame) => frame.step > end);
-    this.buffer.push(...fresh.map((frame) => ({ ...frame, seconds, paced: speed === "max" })));
+    this.buffer.push(...frames.map((frame) => ({ ...frame, seconds })));
     if (curves) this.view.showCurves(curves, true);
     if (ending && this.buffer.length) this.buffer.at(-1).ending = ending;
     else if (ending) this.finish(ending);

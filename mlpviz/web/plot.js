@@ -1,7 +1,8 @@
 // A Plotly figure whose marked traces can be painted on a canvas, under its axes, while they move.
 
-import { within } from "./frame.js";
+import { within } from "./screen.js";
 import { fitCanvas, paintTraces } from "./painter.js";
+import { element } from "./text.js";
 
 const SHARPEN_AFTER_MS = 100;
 const CONFIG = {
@@ -11,10 +12,8 @@ const CONFIG = {
   showTips: false,
 };
 
-// Streamlit loads plotly.js for the hidden chart that every page has.
-const plotly = new Promise((resolve) => {
-  const look = () => (window.Plotly ? resolve() : setTimeout(look, 15));
-  look();
+const plotly = new Promise((onload) => {
+  document.head.append(element("script", { src: new URL("plotly.js", import.meta.url), onload }));
 });
 
 const isPainted = (trace) => trace.uid?.startsWith("painted");
@@ -52,7 +51,7 @@ export class Plot {
   }
 
   redraw() {
-    if (!window.Plotly) return void plotly.then(() => this.redraw());
+    if (!window.Plotly) return void (this.waiting ??= plotly.then(() => this.redraw()));
     this.size = this.measure();
     const { host, figure, backdrop } = this;
     if (!figure || !host.clientWidth || !host.isConnected) return void (this.layout = null);

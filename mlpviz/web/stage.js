@@ -3,35 +3,31 @@
 import { Inspector } from "./inspector.js";
 import { legendEntry } from "./legend.js";
 import { Network } from "./network.js";
-import { Player } from "./player.js";
 import { Plot } from "./plot.js";
+import { player, send } from "./session.js";
 import { element, fill, setText, short } from "./text.js";
 import { connect } from "./transport.js";
 
 const CURVES = ["loss", "accuracy"];
 
-export function stage(host, send) {
+export function stage(host) {
   let current;
   return {
-    update({ html, words, finding, without }) {
+    update({ html, words, without }) {
+      host.dataset.without = without.join(" ");
       if (current?.html !== html) {
         current?.close();
-        current = new Stage(host, html, words, send, current?.player);
+        current = new Stage(host, html, words);
       }
-      current.finding = finding;
-      host.dataset.without = without.join(" ");
       current.refresh();
     },
-    close() {
-      current?.close();
-      current?.player.close();
-    },
+    close: () => current?.close(),
   };
 }
 
 class Stage {
-  constructor(host, html, words, send, player) {
-    Object.assign(this, { host, html, words, send });
+  constructor(host, html, words) {
+    Object.assign(this, { host, html, words });
     host.className = "mv-stage";
     host.dataset.testid = "stage";
     host.innerHTML = html; // mlpviz's own markup; no user's text is in it
@@ -42,11 +38,8 @@ class Stage {
     this.parts = byName("part");
     this.buttons = byName("action");
     this.scores = byName("score");
-    this.player = player ?? new Player(this);
     this.network = new Network(this.parts.network);
-    this.inspector = new Inspector(this.network, this.parts, words, (kind, values) =>
-      this.player.command(kind, values),
-    );
+    this.inspector = new Inspector(this.network, this.parts, words, send);
     this.plots = {};
     this.veils = {};
     this.later = {};
@@ -59,12 +52,13 @@ class Stage {
     this.observer.observe(this.parts.network);
     this.disconnect = connect(this);
     document.body.classList.add("mv-staged");
-    if (player) player.handTo(this);
-    else this.player.start();
+    player.options = { ...player.options, panel: "network", hard: false, gradients: false };
+    player.attach(this);
   }
 
   close() {
-    document.body.classList.remove("mv-staged");
+    player.detach(this);
+    document.body.classList.toggle("mv-staged", Boolean(player.view));
     this.disconnect();
     this.observer.disconnect();
     Object.values(this.later).forEach(clearTimeout);
@@ -81,26 +75,28 @@ class Stage {
     this.showState();
   }
 
-  showScenery(scenery) {
-    const { parts, player } = this;
+  showScene(scene) {
+    const { parts } = this;
     // The same backdrop needs no new layout, so the next frame can be painted at once.
-    if (scenery.backdropName === this.scenery?.backdropName)
-      scenery.backdrop = this.scenery.backdrop;
-    this.scenery = scenery;
-    setOptions(parts.panel, scenery.panels);
-    setOptions(parts.tool, scenery.tools);
+    if (scene.backdropName === this.scene?.backdropName) scene.backdrop = this.scene.backdrop;
+    this.scene = scene;
+    setOptions(parts.panel, scene.panels);
+    setOptions(parts.tool, scene.tools);
+    // A class that has just been added is the one to draw with.
+    if (this.newClass && scene.tools.some(([value]) => value === this.newClass))
+      [parts.tool.value, this.newClass] = [this.newClass, null];
     player.options.panel = parts.panel.value;
-    parts.tool.hidden = !scenery.tools.length;
-    parts.hard.hidden = !scenery.regions;
-    parts["accuracy-card"].hidden = !scenery.classes;
-    this.host.classList.toggle("mv-unclassed", !scenery.classes);
-    this.host.classList.toggle("mv-untested", !scenery.tested);
-    this.buttons["add-layer"].disabled = !scenery.growable;
-    setText(parts.title, (parts.plot.dataset.name = scenery.title));
-    parts["loss-title"].title = scenery.loss;
-    parts.legend.replaceChildren(...scenery.legend.map(legendEntry));
+    parts.tool.hidden = !scene.tools.length;
+    parts.hard.hidden = !scene.regions;
+    parts["accuracy-card"].hidden = !scene.classes;
+    this.host.classList.toggle("mv-unclassed", !scene.classes);
+    this.host.classList.toggle("mv-untested", !scene.tested);
+    this.buttons["add-layer"].disabled = !scene.growable;
+    setText(parts.title, (parts.plot.dataset.name = scene.title));
+    parts["loss-title"].title = scene.loss;
+    parts.legend.replaceChildren(...scene.legend.map(legendEntry));
     this.inspector.reset();
-    this.network.setScenery(scenery);
+    this.network.setScene(scene);
     this.arrange();
   }
 
@@ -149,7 +145,7 @@ class Stage {
   showFrame(frame) {
     const { parts, plots, host } = this;
     const moving = !frame.sharp;
-    if (!this.scenery) return;
+    if (!this.scene) return;
     if (frame.network || frame.panel) {
       parts.space.hidden = Boolean(frame.network);
       parts.network.hidden =
@@ -157,24 +153,24 @@ class Stage {
         parts["network-key"].hidden =
           !frame.network;
     }
-    if (frame.network) this.showNetwork(frame.network, this.player.playing && frame.seconds < 0.05);
+    if (frame.network) this.showNetwork(frame.network, player.playing && frame.seconds < 0.05);
     if (frame.panel) plots.space.show(frame.panel, { moving });
-    plots.plot.show({ data: frame.plot }, { moving, backdrop: this.scenery.backdrop });
+    plots.plot.show({ data: frame.plot }, { moving, backdrop: this.scene.backdrop });
     if (frame.weights) {
       const showRidges = () =>
         ["weights", "activations"].forEach((name) => plots[name].show(frame[name], { moving }));
       clearTimeout(this.later.ridges);
-      if (this.player.options.histograms) showRidges();
-      else this.later.ridges = setTimeout(() => this.player.playing || showRidges(), 400);
+      if (player.options.histograms) showRidges();
+      else this.later.ridges = setTimeout(() => player.playing || showRidges(), 400);
     }
     // New text means a new layout of the page, and nobody reads 60 numbers a second.
-    if (!this.player.playing || !(performance.now() < this.textDue)) this.showFigures(frame);
+    if (!player.playing || !(performance.now() < this.textDue)) this.showFigures(frame);
     if (!moving) {
       const [loss, test] = frame.scores;
-      const values = { title: this.scenery.title, epoch: frame.epoch, loss, test };
+      const values = { title: this.scene.title, epoch: frame.epoch, loss, test };
       parts.plot.setAttribute("aria-label", fill(this.words.summary, values));
     }
-    Object.assign(host.dataset, { epoch: frame.epoch, step: frame.step, run: this.player.has.run });
+    Object.assign(host.dataset, { epoch: frame.epoch, step: frame.step, link: player.run.link });
     this.showPlayhead();
   }
 
@@ -182,6 +178,9 @@ class Stage {
     this.textDue = performance.now() + 90;
     frame.scores.forEach((text, index) => setText(this.scores[index], text));
     setText(this.parts.epoch, frame.epoch.toLocaleString("en"));
+    const { timeline } = this.parts;
+    timeline.max = Math.floor(player.reachedTime);
+    timeline.value = player.goal?.epoch ?? frame.epoch;
     setText(this.parts.steps, frame.steps ? fill(this.words.batches, frame) : "");
   }
 
@@ -211,44 +210,32 @@ class Stage {
 
   // What lies past the playhead on the curves is veiled.
   showPlayhead() {
-    const { frame, reachedTime, goal } = this.player;
+    const { frame } = player;
     if (!frame) return;
-    const { timeline } = this.parts;
-    // At its end the thumb does not move in play, so most frames need not touch it.
-    const resting =
-      this.player.playing && frame.time === reachedTime && timeline.value === timeline.max;
-    if (!resting || timeline.max === "0") {
-      timeline.max = Math.floor(reachedTime);
-      timeline.value = goal?.epoch ?? frame.epoch;
-    }
     for (const name of CURVES) this.plots[name].veilFrom(this.veils[name], frame.time);
   }
 
   showState() {
-    const { player, parts, buttons, words, host } = this;
-    const untrainable = this.scenery?.untrainable;
+    const { parts, buttons, words, host } = this;
+    const untrainable = this.scene?.untrainable;
     const resting = !player.playing && !player.busy;
-    const current =
-      resting &&
-      this.finding?.step === player.step &&
-      ["", player.has.cue].includes(this.finding.cue);
-    const finding = current && this.finding;
+    const finding = resting && !host.matches('[data-without~="findings"]') ? player.finding : null;
     let notice = finding?.text ?? untrainable ?? player.ending ?? "";
     if (player.progress !== null)
       notice = fill(words.seeking, { share: Math.floor(100 * player.progress) });
-    if (player.unanswered) notice = words.waiting;
-    notice = player.refusal ?? notice;
+    if (player.trouble) notice = player.trouble === true ? words.waiting : player.trouble;
     const state = {
       notice,
       fix: finding?.fix ?? "",
       untrainable,
       playing: player.playing,
-      resting: resting && !player.syncAt,
+      resting: resting && !player.unreported,
     };
     Object.assign(state, {
       speed: player.speed,
       undo: player.canUndo,
       tool: parts.tool.value,
+      extensible: this.scene?.extensible,
       ready: Boolean(player.frame),
     });
     if (JSON.stringify(state) === this.state) return;
@@ -262,6 +249,7 @@ class Stage {
     buttons.undo.disabled = !state.undo;
     parts.speed.value = state.speed;
     parts.plot.classList.toggle("mv-drawing", Boolean(state.tool));
+    buttons["add-class"].hidden = !(state.tool && state.extensible);
     setText(parts["notice-text"], notice);
     setText(buttons.fix, state.fix);
     buttons.fix.hidden = !state.fix;

@@ -1,5 +1,8 @@
 // The stage's buttons, keys and pointer gestures, turned into calls on the player.
 
+import { player, send } from "./session.js";
+
+const SLOP_PIXELS = 8;
 const KEYS = {
   " ": "play",
   ArrowRight: "epoch",
@@ -17,7 +20,7 @@ const KEYS = {
 
 // Returns a function that takes the listeners off again.
 export function connect(stage) {
-  const { player, parts, host, plots } = stage;
+  const { parts, host, plots } = stage;
   const changeSpeed = (by) => {
     const next = parts.speed.options[parts.speed.selectedIndex + by];
     if (next) player.setSpeed(next.value);
@@ -31,9 +34,13 @@ export function connect(stage) {
     restart: () => player.seek(0, true),
     faster: () => changeSpeed(1),
     slower: () => changeSpeed(-1),
-    fix: () => stage.send(Date.now()),
+    "stop-seeking": () => player.stopSeeking(),
+    "add-class"() {
+      stage.newClass = String(stage.scene.classes);
+      send("add-class");
+    },
   };
-  const act = (name, values) => (actions[name] ?? (() => player.command(name, values)))();
+  const act = (name, values) => (actions[name] ?? (() => send(name, values)))();
 
   host.onclick = (event) => {
     const button = event.target.closest("button[data-action]");
@@ -69,19 +76,20 @@ export function connect(stage) {
     stage.showNetwork();
   };
   parts.tool.onchange = () => stage.showState();
+  // Pausing brings the timeline up to date before the browser reads a place on it.
   parts.timeline.onpointerdown = () => {
     if (player.playing) player.pause();
   };
   parts.timeline.oninput = () => player.seek(Number(parts.timeline.value), false);
   parts.timeline.onchange = () => player.seek(Number(parts.timeline.value), true);
-  scrubOn(plots.loss, player);
-  scrubOn(plots.accuracy, player);
+  scrubOn(plots.loss);
+  scrubOn(plots.accuracy);
 
   plots.plot.host.onclick = (event) => {
     const tool = parts.tool.value;
     const { x, y, inside } = plots.plot.axes ? plots.plot.fromPointer(event) : {};
     if (tool && inside)
-      player.command(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
+      send(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
   };
 
   const watcher = new IntersectionObserver(
@@ -95,21 +103,31 @@ export function connect(stage) {
   };
 }
 
-function scrubOn(plot, player) {
+// A finger may only mean to scroll, so it seeks once it has moved sideways, or when it is lifted.
+function scrubOn(plot) {
   const { host } = plot;
-  const seek = (event, sharp) => {
+  let press = null;
+  const seek = (event) => {
     const epoch = Math.round(plot.fromPointer(event).x);
-    player.seek(Math.max(0, Math.min(Math.floor(player.reachedTime), epoch)), sharp);
+    press.epoch = Math.max(0, Math.min(Math.floor(player.reachedTime), epoch));
+    player.seek(press.epoch, false);
   };
   host.onpointerdown = (event) => {
     if (!plot.axes || event.button) return;
     host.setPointerCapture(event.pointerId);
-    seek(event, false);
+    press = { x: event.clientX, y: event.clientY };
+    if (event.pointerType !== "touch") seek(event);
   };
   host.onpointermove = (event) => {
-    if (host.hasPointerCapture(event.pointerId)) seek(event, false);
+    if (!press) return;
+    const [across, down] = [event.clientX - press.x, event.clientY - press.y].map(Math.abs);
+    if ("epoch" in press || across > Math.max(SLOP_PIXELS, 2 * down)) seek(event);
   };
   host.onpointerup = (event) => {
-    if (host.hasPointerCapture(event.pointerId)) seek(event, true);
+    if (press) seek(event);
+  };
+  host.onlostpointercapture = () => {
+    if (press && "epoch" in press) player.seek(press.epoch, true);
+    press = null;
   };
 }

@@ -1,6 +1,12 @@
 // Reads the packets that wire.py writes.
 
-const ARRAYS = { f: Float32Array, d: Float64Array, B: Uint8Array, b: Int8Array, i: Int32Array };
+const ARRAYS = {
+  float32: Float32Array,
+  float64: Float64Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+  int32: Int32Array,
+};
 const decoder = new TextDecoder();
 
 export function unpack(bytes) {

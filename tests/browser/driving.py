@@ -34,7 +34,7 @@ def play(page, epochs=15):
 
 def pause(page):
     button(page, "Pause").click()
-    settle(page, 500)
+    settle(page)
 
 
 def pick(page, label, option):
@@ -61,7 +61,7 @@ def main(page):
 
 
 def assert_shows_what_its_link_computes(page):
-    settle(page, 500)
+    settle(page)
     link = read_link(page.url).checked()
     computed = finish(Run(link.experiment).seek(link.step))
     assert page.locator(STAGE).get_attribute("data-step") == str(link.step)

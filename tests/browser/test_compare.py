@@ -15,7 +15,7 @@ def panel(page, index):
 def test_variants_are_named_share_a_timeline_and_open_in_playground(visit):
     page = visit("compare?epoch=5&until=20")
     button(page, "Fork at 5").click()
-    expect(page.get_by_test_id("reel")).to_have_attribute("data-epoch", "25")
+    expect(page.get_by_test_id("variants")).to_have_attribute("data-epoch", "25")
     expect(panel(page, 1)).to_contain_text("Learning rate 0.3")
     forked = moment("edits=120:lr:0.3", 25).scores.train_loss
     expect(panel(page, 1)).to_contain_text(f"training: loss {short(forked, 3)}")

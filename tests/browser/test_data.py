@@ -18,7 +18,7 @@ def upload(page, name, content):
     page.locator('input[type="file"]').set_input_files(
         {"name": name, "mimeType": "text/plain", "buffer": content}
     )
-    settle(page, 700)
+    settle(page)
 
 
 def download(page, name, folder):

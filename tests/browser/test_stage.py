@@ -78,7 +78,7 @@ def test_hover_edit_silence_and_undo(visit):
     for typed in ("many", "2,5"):
         page.mouse.click(output_x, output_y)
         page.keyboard.type(typed + "\n")
-        settle(page, 500)
+        settle(page)
         expect(page.get_by_test_id("stAlert")).to_have_count(int(typed == "many"))
         output_x, output_y = bias_position(page, 3, 0)
     assert keys(page)["edits"] == "720:mute.1.2:1,720:b.3.1:2.5"

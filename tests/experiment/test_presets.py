@@ -118,4 +118,4 @@ def test_each_recipe_fits_its_data_in_five_seconds_of_play(data):
         assert scores.test_loss < 0.005
     else:
         assert scores.train_accuracy >= 0.98
-        assert (scores.test_accuracy or 1) >= 0.93
+        assert scores.test_accuracy is None if "gate" in data else scores.test_accuracy >= 0.93

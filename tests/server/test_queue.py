@@ -12,12 +12,18 @@ from tests.helpers import experiment, moment
 SMALL = "data=moons&points=20&batch=4&opt=adam&dropout=0.1"
 
 
+def started_queue():
+    queue = FairQueue("test")
+    queue.start()
+    return queue
+
+
 def test_jobs_that_share_a_run_do_not_disturb_each_other(monkeypatch):
     monkeypatch.setattr("mlpviz.server.queue.SLICE_SECONDS", 0.0002)
-    queue, run = FairQueue("test"), Run(experiment(SMALL))
-    for ticket in [queue.submit(run.seek(step)) for step in (300, 299, 150, 300, 7)]:
-        assert ticket.wait(60)
-        at, straight = ticket.result(), moment(SMALL, steps=ticket.result().step)
+    queue, run = started_queue(), Run(experiment(SMALL))
+    for handle in [queue.submit(run.seek(step)) for step in (300, 299, 150, 300, 7)]:
+        assert handle.wait(60)
+        at, straight = handle.result(), moment(SMALL, steps=handle.result().step)
         assert all(map(torch.equal, at.snapshot.tensors, straight.snapshot.tensors))
         assert run.curve.until(at.position.epoch) == straight.run.curve
 
@@ -26,19 +32,19 @@ def test_a_class_that_wants_the_same_step_trains_it_once(monkeypatch):
     steps, take_step = [], Trainer.take_step
     monkeypatch.setattr(Trainer, "take_step", lambda self: steps.append(take_step(self)))
     monkeypatch.setattr("mlpviz.server.queue.SLICE_SECONDS", 0.0002)
-    queue, run = FairQueue("test"), Run(experiment(SMALL))
+    queue, run = started_queue(), Run(experiment(SMALL))
     queue.submit(time.sleep(0.05) for _ in range(1))  # so that all are there before any starts
-    assert all(ticket.wait(60) for ticket in [queue.submit(run.seek(300)) for _ in range(20)])
+    assert all(handle.wait(60) for handle in [queue.submit(run.seek(300)) for _ in range(20)])
     assert len(steps) == 300
 
 
 def test_a_long_job_does_not_hold_up_a_short_one_and_can_be_cancelled():
-    queue = FairQueue("test")
+    queue = started_queue()
     long = queue.submit(Run(experiment(SMALL)).seek(10**9))
     assert queue.submit(Run(experiment(SMALL)).seek(30)).wait(30)
-    assert not long.done.is_set()
+    assert not long.ended.done()
     long.cancel()
-    assert long.done.wait(30)
+    long.ended.result(30)
     assert long.dropped
 
 
@@ -50,14 +56,14 @@ def test_a_job_with_long_steps_gets_fewer_of_them():
             turns.append(name)
             yield time.sleep(seconds)
 
-    queue = FairQueue("test")
-    tickets = [queue.submit(job("huge", 0.12)), queue.submit(job("small", 0.012))]
-    assert all(ticket.wait(30) for ticket in tickets)
+    queue = started_queue()
+    handles = [queue.submit(job("huge", 0.12)), queue.submit(job("small", 0.012))]
+    assert all(handle.wait(30) for handle in handles)
     assert turns.count("small") > 2 * turns.count("huge") > 0
 
 
 def test_a_job_that_waits_takes_no_turns():
-    queue, future = FairQueue("test"), Future()
+    queue, future = started_queue(), Future()
     waiting = queue.submit(awaited(future))
     assert queue.submit(Run(experiment(SMALL)).seek(3)).wait(30) and not waiting.wait(0)
     future.set_result(7)
@@ -66,4 +72,6 @@ def test_a_job_that_waits_takes_no_turns():
 
 def test_a_job_that_nobody_waits_for_is_dropped(monkeypatch):
     monkeypatch.setattr("mlpviz.server.queue.ABANDONED_SECONDS", 0.05)
-    assert FairQueue("test").submit(Run(experiment(SMALL)).seek(10**9)).done.wait(30)
+    handle = started_queue().submit(Run(experiment(SMALL)).seek(10**9))
+    handle.ended.result(30)
+    assert handle.dropped

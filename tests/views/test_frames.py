@@ -1,15 +1,18 @@
+import re
+
 import numpy as np
 import plotly.graph_objects as go
 import pytest
 
 from mlpviz.analysis.diagnosis import diagnose
 from mlpviz.data.sources import SOURCES
+from mlpviz.routes.http import WEB
+from mlpviz.routes.wire import pack
 from mlpviz.training.jobs import finish
-from mlpviz.ui.playground.scenery import describe_scenery
-from mlpviz.ui.shell.wire import pack
 from mlpviz.views import anatomy, depth
 from mlpviz.views.frames import FrameRenderer, Options
 from mlpviz.views.progress import curve_figures
+from mlpviz.views.scene import describe_scene
 from tests.helpers import moment
 
 
@@ -71,6 +74,8 @@ def test_wide_and_deep_networks_say_what_is_left_out():
     assert (columns[1]["part"], columns[4]["gap"]) == ("8 of 20", "95 more layers")
 
 
+# The kinds of array that the browser can read.
+BROWSER_KINDS = set(re.findall(rb"(\w+): \w+Array", (WEB / "wire.js").read_bytes()))
 ODD = [
     "preset=dense",
     "preset=mazur",
@@ -102,7 +107,8 @@ def test_every_kind_of_run_gives_valid_plotly_figures_that_can_be_sent(link):
     ]
     for panel in list(camera.panels())[:2] + list(camera.panels())[-1:]:
         shot = finish(camera.frame(at, Options(panel, histograms=True)))
-        assert pack([shot, describe_scenery(camera), figures])
+        kinds = set(re.findall(rb'"\$":"(\w+)"', pack([shot, describe_scene(camera), figures])))
+        assert kinds and kinds <= BROWSER_KINDS
         figures += [shot["panel"]] if "panel" in shot else [shot["weights"]]
     for figure in figures:
         assert go.Figure(figure).layout.xaxis.title.text

@@ -1,35 +1,33 @@
 """The Compare page. It starts from the current run, and leaves that run alone."""
 
-from functools import partial
-
 import streamlit as st
 
 from mlpviz.text import _
 from mlpviz.ui.compare import seeds, variants
 from mlpviz.ui.shell import widgets
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.page import Page
 
 
-def show(visitor: Visitor) -> None:
+def show(page: Page) -> None:
     modes = {
         "variants": (_("Side by side"), variants.show),
         "seeds": (_("Many seeds"), seeds.show_seeds),
         "sweep": (_("Sweep a setting"), seeds.show_sweep),
     }
     settings = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
-    if visitor.view.shows("views"):
+    if page.view.shows("views"):
         with settings:
             widgets.buttons(
                 _("Compare"),
                 "compare",
                 {name: label for name, (label, _show) in modes.items()},
-                visitor.view.compare,
-                partial(visitor.set, "compare"),
+                page.view.compare,
+                widgets.setter("compare"),
                 label_visibility="collapsed",
             )
-    if not len(visitor.experiment.dataset.train):
+    if not len(page.experiment.dataset.train):
         st.info(_("There are no rows yet. Add some on Playground, or choose other data."))
-    elif reason := visitor.experiment.why_untrainable:
+    elif reason := page.experiment.why_untrainable:
         st.info(str(reason))
     else:
-        modes[visitor.view.compare][1](visitor, settings)
+        modes[page.view.compare][1](page, settings)

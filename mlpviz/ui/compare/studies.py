@@ -1,48 +1,55 @@
 """What Compare's views share: their counts, and long work that can be stopped where it stands."""
 
-import weakref
+import secrets
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-import streamlit as st
-
-from mlpviz.server.shared import JobCost, shared_effort
+from mlpviz.experiment.view import View
+from mlpviz.server.core import SMALL_RESULT_BYTES, JobCost
+from mlpviz.state import actions
+from mlpviz.state.model import State
 from mlpviz.text import _
 from mlpviz.training.jobs import Job, SharedJob
 from mlpviz.ui.shell import widgets
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.page import Page
 
 T = TypeVar("T")
 
 
-def count(visitor: Visitor, key: str, label: str, help_text: str, low: int, high: int) -> None:
-    value = getattr(visitor.view, key)
-    commit = widgets.bound(key, value, lambda new: visitor.set(key, str(new or low)))
-    st.number_input(label, low, high, value, width=118, help=help_text, **commit)
+def count(view: View, key: str, label: str, help_text: str, low: int, high: int) -> None:
+    widgets.number(
+        label, key, low, high, getattr(view, key), widgets.setter(key), width=118, help=help_text
+    )
 
 
 def study(
-    visitor: Visitor,
-    plan: Callable[[], Hashable],
+    page: Page,
+    plan: Callable[[View], tuple[Hashable, ...]],
     start: Callable[[Callable[[T], None]], Job[T]],
-    settle: Callable[[T | None], bool],
-    load: JobCost,
+    settle: Callable[[T | None], tuple[dict[str, Any], bool]],
+    cost: JobCost,
+    kept_bytes: int = 0,
 ) -> T:
-    """The result for the `plan`, made once for everyone who has that plan.
+    """The result for the view's `plan`, made once for everyone who has that plan.
 
-    On Stop, `settle` gets the work done so far, and changes the plan. It returns whether the plan
-    now describes just that work.
+    On Stop, `settle` gets the work done so far. It returns changes to the view, and whether the
+    plan then describes just that work.
     """
-    kept = visitor.study
-    if kept is None or kept[0] != plan():
-        visitor.study = kept = (plan(), shared_effort(plan(), start))
-    effort: SharedJob[T] = kept[1]
-    # The button must not keep the work alive once the visitor has let go of it.
-    watched = weakref.ref(effort)
+    store, size = page.server.store, kept_bytes + 4 * SMALL_RESULT_BYTES
+    key = (*plan(page.view), page.choices.get("stopped"))
+    shared = store.get(key, lambda: SharedJob(start), size)
 
-    def stop() -> None:
-        done: Any = (stopped := watched()) and stopped.latest
-        if settle(done):
-            visitor.study = (plan(), SharedJob.finished(done))
+    def stop(state: State) -> State:
+        changes, describes = settle(done := shared.latest)
+        state = actions.set_view(state, **changes)
+        if not describes:
+            return state
+        # Work cut short has other epochs on its curves, so it goes under a key of this visitor's.
+        store.get(
+            (*plan(state.view), mark := secrets.token_hex(8)),
+            lambda: SharedJob.finished(done),
+            size,
+        )
+        return actions.choose(state, "stopped", mark)
 
-    return visitor.outcome(effort, _("Training…"), stop, load)
+    return page.outcome(shared, cost, _("Training…"), stop)

@@ -1,62 +1,56 @@
 """Bringing in a table, a model, a run file or a link."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
+from mlpviz.data.tables.table import Table
+from mlpviz.experiment.keys import SETTINGS
 from mlpviz.experiment.link import upload_notes
+from mlpviz.experiment.uploads import Uploads, noise_for
 from mlpviz.experiment.values import write_positions
+from mlpviz.state import actions, uploads
+from mlpviz.state.model import Draft, State
 from mlpviz.text import InputError, _, percent
-from mlpviz.ui.shell import hosting, uploads, widgets
+from mlpviz.training.jobs import in_one_go
+from mlpviz.ui.shell import widgets
 from mlpviz.ui.shell.controls import control, control_for
-from mlpviz.ui.shell.uploads import Draft
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.page import Page
+from mlpviz.ui.shell.uploader import guarded, reading_bytes, uploader
 from mlpviz.ui.shell.widgets import literal
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 14
 _MAX_PICKED_COLUMNS = 30
 
 
-def show_intake(visitor: Visitor) -> None:
+def show_intake(page: Page) -> None:
     parts = {"table": _("My table"), "model": _("My model"), "run": _("A run file or a link")}
-    part = widgets.choose(_("What to bring"), "intake", parts, label_visibility="collapsed")
-    {"table": _table, "model": _model, "run": _run}[part](visitor)
-    if notes := visitor.remember("notes", lambda: upload_notes(visitor.experiment)):
+    usual = "model" if page.state.work.missing.keys() & parts.keys() == {"model"} else "table"
+    part = widgets.choose(_("What to bring"), "intake", parts, usual, label_visibility="collapsed")
+    {"table": _table, "model": _model, "run": _run}[part](page)
+    if page.state.messages.draft or not (page.experiment.table or page.experiment.model):
+        return
+    if notes := page.result(
+        (page.run, "notes"), partial(in_one_go, partial(upload_notes, page.experiment))
+    ):
         with st.container(border=True, height=200 if len(notes) > 9 else "content"):
             st.caption("  \n".join(map(literal, notes)))
 
 
-def _uploader(label: str, name: str, take: Callable[[str, bytes], None]) -> None:
-    key = f"upload-{name}"
-
-    def receive() -> None:
-        if upload := st.session_state[key]:
-            take(upload.name, upload.getvalue())
-
-    with st.container(key="upload"):
-        st.file_uploader(
-            label, key=key, on_change=receive, max_upload_size=hosting.allowance().megabytes
-        )
-
-
-def _table(visitor: Visitor) -> None:
+def _table(page: Page) -> None:
     left, right = st.columns(2)
     with left:
-        _uploader(_("A CSV, TSV, text or xlsx file"), "table", partial(uploads.take_table, visitor))
+        uploader(page, _("A CSV, TSV, text or xlsx file"), "table", uploads.take_table)
+    take = guarded(page, uploads.take_table)
 
-    def take_pasted() -> None:
-        if text := st.session_state["pasted"]:
-            uploads.take_table(visitor, _("pasted text"), text.encode())
+    def take_pasted(state: State, text: str) -> State:
+        return take(state, _("pasted text"), text.encode()) if text else state
 
-    right.text_area(
-        _("Or paste rows from a spreadsheet"), key="pasted", height=80, on_change=take_pasted
-    )
-    draft: Draft | None = st.session_state.get("draft")
-    if draft is None and visitor.experiment.table:
-        draft = Draft(visitor.experiment.table, {})
-    if draft:
-        _reading(visitor, draft)
+    key = widgets.bound("pasted", "", take_pasted, keep_typed=True)
+    right.text_area(_("Or paste rows from a spreadsheet"), key=key, height=80)
+    draft = page.state.messages.draft or Draft(Uploads(page.experiment.table), {})
+    if draft.uploads.table:
+        _reading(page, draft.uploads.table, dict(draft.changes))
     else:
         st.caption(
             _(
@@ -66,24 +60,22 @@ def _table(visitor: Visitor) -> None:
         )
 
 
-def _reading(visitor: Visitor, draft: Draft) -> None:
+def _reading(page: Page, table: Table, changes: dict[str, str]) -> None:
     """What was understood, all of it changeable."""
-    in_use = draft.table is visitor.experiment.table
+    in_use, budget = table is page.experiment.table, page.server.budget
 
     def setting(key: str, otherwise: str) -> str:
-        return draft.changes.get(key, visitor.setting(key) if in_use else otherwise)
+        return changes.get(key, page.state.setting(key) if in_use else otherwise)
 
-    def commit(key: str, text: object) -> None:
+    def commit(key: str, state: State, text: object) -> State:
         # Another target or reading brings its own inputs and task.
-        kept = {
-            k: v
-            for k, v in draft.changes.items()
-            if key in ("columns", "task") or k not in ("columns", "task")
-        }
-        uploads.read_table(visitor, Draft(draft.table, kept | {key: str(text)}))
+        own = ("columns", "task")
+        kept = {name: old for name, old in changes.items() if key in own or name not in own}
+        with budget.claiming(reading_bytes(table.content)):
+            return uploads.use_draft(state, Draft(Uploads(table), kept | {key: str(text)}))
 
     try:
-        grid = draft.table.grid(setting("header", "auto"), setting("decimal", "auto"))
+        grid = table.grid(setting("header", "auto"), setting("decimal", "auto"))
     except InputError:  # its message is already at the top of the page
         grid = None
     with st.container(horizontal=True):
@@ -94,28 +86,22 @@ def _reading(visitor: Visitor, draft: Draft) -> None:
         names = {position: column.name for position, column in enumerate(grid.columns, start=1)}
         target = int(setting("target", str(len(names))))
         widgets.select(
-            _("Target"),
-            f"target-{draft.table.checksum}-{grid.has_header}",
+            str(SETTINGS["target"].label),
+            f"target-{table.checksum}-{grid.has_header}",
             names,
             target,
             partial(commit, "target"),
-            help=_("The column to predict."),
+            help=str(SETTINGS["target"].help),
         )
         control_for("task", "table-task", setting("task", "classes"), partial(commit, "task"))
-    chosen = list(visitor.experiment.columns) if in_use else []
+    chosen = list(page.experiment.columns) if in_use else []
     if in_use and len(names) <= _MAX_PICKED_COLUMNS:
-        st.pills(
+        widgets.pills(
             _("Inputs"),
-            [position for position in names if position != visitor.experiment.target],
-            selection_mode="multi",
-            default=chosen,
-            format_func=lambda position: literal(names[position][:24]),
-            wrap=True,
-            **widgets.bound(
-                f"columns-{draft.table.checksum}-{target}",
-                chosen,
-                lambda new: commit("columns", write_positions(sorted(new))),
-            ),
+            f"columns-{table.checksum}-{target}",
+            {at: literal(name[:24]) for at, name in names.items() if at != page.experiment.target},
+            chosen,
+            lambda state, new: commit("columns", state, write_positions(sorted(new))),
         )
     elif in_use:
         control_for("columns", "columns", setting("columns", ""), partial(commit, "columns"))
@@ -144,7 +130,7 @@ def _reading(visitor: Visitor, draft: Draft) -> None:
     header = _("The first line is a header.") if grid.has_header else _("There is no header.")
     size = _(
         "{name}: {rows:,} rows and {columns:,} columns, {shown} of them shown.",
-        name=draft.table.name,
+        name=table.name,
         rows=grid.rows,
         columns=len(names),
         shown=len(shown),
@@ -152,13 +138,13 @@ def _reading(visitor: Visitor, draft: Draft) -> None:
     st.caption(literal(f"{size} {header}"))
 
 
-def _model(visitor: Visitor) -> None:
-    _uploader(
-        _("An MLP's weights, as .safetensors or .npz"),
-        "model",
-        partial(uploads.take_model, visitor),
-    )
-    if not (model := visitor.experiment.model):
+def _model(page: Page) -> None:
+    uploader(page, _("An MLP's weights, as .safetensors or .npz"), "model", uploads.take_model)
+    if (draft := page.state.messages.draft) and draft.uploads.model:
+        on_noise = draft._replace(changes={**draft.changes, **noise_for(draft.uploads.model)})
+        widgets.button(_("Run it on noise of the right shape"), uploads.use_draft, on_noise)
+        return
+    if not (model := page.experiment.model) or page.state.work.missing:
         st.caption(
             _("Choose the data that it was trained on first, in the sidebar or under My table.")
         )
@@ -175,9 +161,9 @@ def _model(visitor: Visitor) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for key in ("act", "out", "scale"):
-            control(visitor, key, "model")
-        st.button(_("Put the model aside"), on_click=visitor.change, args=({"model": ""},))
-    scores, run = visitor.moment().scores, visitor.run
+            control(page, key, "model")
+        widgets.button(_("Put the model aside"), actions.change, {"model": ""})
+    scores, run = page.moment().scores, page.run
     if scores.train_accuracy is not None:
         right = round(
             scores.train_accuracy * len(run.train) + (scores.test_accuracy or 0) * len(run.test)
@@ -191,14 +177,14 @@ def _model(visitor: Visitor) -> None:
         st.markdown(text)
 
 
-def _run(visitor: Visitor) -> None:
+def _run(page: Page) -> None:
     left, right = st.columns(2)
     with left:
-        _uploader(_("A run file (.mlpviz)"), "run", partial(uploads.take_run_file, visitor))
-    right.text_input(
-        _("A link to mlpviz or to TensorFlow Playground"),
-        key="pasted-link",
-        on_change=lambda: (
-            uploads.take_link(visitor, text) if (text := st.session_state["pasted-link"]) else None
-        ),
+        uploader(page, _("A run file (.mlpviz)"), "run", uploads.take_run_file)
+    key = widgets.bound(
+        "pasted-link",
+        "",
+        lambda state, text: uploads.take_link(state, text) if text else state,
+        keep_typed=True,
     )
+    right.text_input(_("A link to mlpviz or to TensorFlow Playground"), key=key)

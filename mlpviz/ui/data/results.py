@@ -4,23 +4,26 @@ import streamlit as st
 import torch
 
 from mlpviz.analysis.predictions import predict
+from mlpviz.data.sources import SOURCES
 from mlpviz.experiment.values import cleaned, items, real
-from mlpviz.text import InputError, _, language, percent, sentences, short
-from mlpviz.ui.inside.options import epoch_control
+from mlpviz.text import InputError, _, language, percent, quoted, sentences, short
 from mlpviz.ui.shell import browser, widgets
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.controls import epoch_control
+from mlpviz.ui.shell.page import Page
 from mlpviz.views import progress, results
 
 _MAX_FIELDS = 20
 
 
-def show_results(visitor: Visitor) -> None:
-    moment, dataset = visitor.moment(), visitor.experiment.dataset
+def show_results(page: Page) -> None:
+    moment, dataset = page.moment(), page.experiment.dataset
     if not len(dataset.raw.rows):
         return
-    st.subheader(_("Results"), anchor=False)
+    table = page.experiment.table
+    name = widgets.literal(quoted(table.name) if table else SOURCES[page.experiment.data].label)
+    st.subheader(_("Results on {data}", data=name), anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        epoch_control(visitor)
+        epoch_control(page)
         train, test, train_right, test_right = moment.scores
         text = _(
             "Training loss **{train}**, test loss **{test}**.", train=short(train), test=short(test)
@@ -39,12 +42,12 @@ def show_results(visitor: Visitor) -> None:
             + _("Type an epoch to train that far, or press Play on Playground.")
         )
     if dataset.targets is not None:
-        predictions = visitor.measured("predictions", predict)
+        predictions = page.measured("predictions", predict)
         left, right = st.columns([2, 3], gap="medium")
         with left:
             if 0 < dataset.classes <= 100:
                 browser.chart(
-                    visitor.measured("confusion", progress.confusion_figure, language.get()),
+                    page.measured("confusion", progress.confusion_figure, language.get()),
                     "confusion",
                     _("Confusion matrix"),
                 )
@@ -55,11 +58,11 @@ def show_results(visitor: Visitor) -> None:
         with right:
             st.markdown(_("**The rows with the highest loss**"))
             widgets.table(*results.worst_rows(moment, predictions), _("The worst rows"), names=0)
-    _typed_row(visitor)
+    _typed_row(page)
 
 
-def _typed_row(visitor: Visitor) -> None:
-    dataset = visitor.experiment.dataset
+def _typed_row(page: Page) -> None:
+    dataset = page.experiment.dataset
     names = dataset.imputer.columns if dataset.imputer else dataset.raw.column_names
     categories = dataset.raw.categories or ((),) * len(names)
     st.markdown(_("**Predict for a row of your own**"))
@@ -81,10 +84,10 @@ def _typed_row(visitor: Visitor) -> None:
         [[_number(name, text) for name, text in zip(names, texts, strict=True)]],
         dtype=dataset.raw.rows.dtype,
     )
-    predicted = visitor.work(
-        predict(visitor.moment(), dataset.imputer.apply(row) if dataset.imputer else row)
+    predicted = page.work(
+        predict(page.moment(), dataset.imputer.apply(row) if dataset.imputer else row)
     )
-    answer = _("Prediction: {answer}", answer=results.answer(visitor.experiment, predicted, 0))
+    answer = _("Prediction: {answer}", answer=results.answer(page.experiment, predicted, 0))
     st.success(
         widgets.literal(answer + ("" if all(texts) else _(". Empty fields count as missing.")))
     )

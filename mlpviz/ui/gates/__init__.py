@@ -1,34 +1,36 @@
 """The Gates page. Its weights are its own: it leaves the current run alone."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from mlpviz.analysis import gates
 from mlpviz.experiment.link import Link
-from mlpviz.experiment.values import real, write_matrix
-from mlpviz.experiment.view import GATES, MAX_GATE_WEIGHT, View
-from mlpviz.server.shared import JobCost
+from mlpviz.experiment.pages import HOME
+from mlpviz.experiment.values import real as real
+from mlpviz.experiment.values import write_matrix
+from mlpviz.experiment.view import GATES as GATES
+from mlpviz.experiment.view import MAX_GATE_WEIGHT, View
+from mlpviz.server.core import JobCost
+from mlpviz.state import actions
+from mlpviz.state.model import State
 from mlpviz.text import _
-from mlpviz.ui.shell import browser, visits, widgets
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell import browser, widgets
+from mlpviz.ui.shell.page import Page
 from mlpviz.views.gates import GateView, view_gate
 
 
-def show(visitor: Visitor) -> None:
-    if visitor.view.shows("views"):
-        _choose_gate(visitor)
-    if visitor.view.gate == "circuit":
-        _show_circuit(visitor)
+def show(page: Page) -> None:
+    if page.view.shows("views"):
+        _choose_gate(page)
+    if page.view.gate == "circuit":
+        _show_circuit(page)
     else:
-        _show_single_gate(visitor)
+        _show_single_gate(page)
 
 
-def _choose_gate(visitor: Visitor) -> None:
-    view = visitor.view
+def _choose_gate(page: Page) -> None:
+    view = page.view
     names = {
         "and": "AND",
         "or": "OR",
@@ -37,33 +39,30 @@ def _choose_gate(visitor: Visitor) -> None:
         "circuit": "XOR = AND(NAND, OR)",
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.buttons(
-            _("Gate"), "gate", names, view.gate, partial(visitor.set, "gate"), wrap=True
-        )
+        widgets.buttons(_("Gate"), "gate", names, view.gate, widgets.setter("gate"), wrap=True)
         widgets.buttons(
             _("Activation"),
             "gate-act",
             {"step": _("Step function"), "sigmoid": _("Sigmoid")},
             view.gate_act,
-            partial(visitor.set, "gate_act"),
+            widgets.setter("gate_act"),
             help=_("A step gives 1 if the sum is above 0, else 0. A sigmoid does so smoothly."),
         )
         st.space("stretch")
-        st.button(
-            _("Reset the gates"),
-            disabled=view.gate_weights == View.gate_weights,
-            on_click=visitor.set,
-            args=("gate_weights", write_matrix(View.gate_weights)),
+        usual = write_matrix(View.gate_weights)
+        unchanged = view.gate_weights == View.gate_weights
+        widgets.button(
+            _("Reset the gates"), actions.set_key, "gate_weights", usual, disabled=unchanged
         )
-        if st.button(_("Open in Playground"), help=_("Make this network the current run.")):
-            link = Link(gates.gate_experiment(view), replace(view, epoch=0, step=0))
-            visits.open_link(link, "playground")
+        widgets.button(_("Open in Playground"), _open, help=_("Make this network the current run."))
 
 
-def _viewed(visitor: Visitor) -> GateView:
-    return visitor.work(
-        view_gate(gates.gate_experiment(visitor.view), visitor.view.gate.upper()), load=JobCost()
-    )
+def _open(state: State) -> State:
+    return actions.open_on(state, HOME, Link(gates.gate_experiment(state.view), state.view))
+
+
+def _viewed(page: Page) -> GateView:
+    return page.work(view_gate(gates.gate_experiment(page.view), page.view.gate.upper()), JobCost())
 
 
 def _truth_table(gate: GateView) -> None:
@@ -72,9 +71,9 @@ def _truth_table(gate: GateView) -> None:
         st.markdown(_("**{right} of 4** rows are right.", right=gate.right))
 
 
-def _show_single_gate(visitor: Visitor) -> None:
-    view, gate = visitor.view, _viewed(visitor)
-    neuron = _neuron(visitor)
+def _show_single_gate(page: Page) -> None:
+    view, gate = page.view, _viewed(page)
+    neuron = gates.neuron_of(view)
     if view.gate == "xor":
         st.markdown(
             _(
@@ -96,10 +95,8 @@ def _show_single_gate(visitor: Visitor) -> None:
             [_("Weight w₁"), _("Weight w₂"), _("Bias b, the weight of a constant 1")]
         ):
             value = float(neuron[index])
-            moved = widgets.bound(
-                f"gate-{view.gate}-{index}", value, partial(_slide, visitor, index)
-            )
-            st.slider(label, -MAX_GATE_WEIGHT, MAX_GATE_WEIGHT, value, 0.5, format="%g", **moved)
+            moved = widgets.bound(f"gate-{view.gate}-{index}", value, partial(_slide, index))
+            st.slider(label, -MAX_GATE_WEIGHT, MAX_GATE_WEIGHT, value, 0.5, format="%g", key=moved)
     with middle:
         browser.chart(gate.diagram, "gate-diagram", _("The gate as a neuron"))
         _truth_table(gate)
@@ -109,38 +106,21 @@ def _show_single_gate(visitor: Visitor) -> None:
             "handles": gates.line_handles(neuron),
             "alt": _("The gate's line and the four rows"),
         }
-        browser.mount("line", "gate-line", data, partial(_drag, visitor))
+        browser.mount("line", "gate-line", data)
         st.caption(
             _("Blue diamonds want 1, and orange circles 0. A red ring is a wrong answer."),
             text_alignment="center",
         )
 
 
-def _set_neuron(visitor: Visitor, neuron: Sequence[float]) -> None:
-    visitor.set("gate_weights", write_matrix(gates.with_gate(visitor.view, neuron)))
-
-
-def _neuron(visitor: Visitor) -> list[float]:
-    view = visitor.view
-    return list(view.gate_weights[GATES.index(view.gate)]) if view.gate in GATES else [0, 0, 0]
-
-
-def _slide(visitor: Visitor, index: int, value: float) -> None:
-    neuron = _neuron(visitor)
+def _slide(index: int, state: State, value: float) -> State:
+    neuron = list(gates.neuron_of(state.view))
     neuron[index] = round(value, 1)
-    _set_neuron(visitor, neuron)
+    return actions.set_key(state, "gate_weights", write_matrix(gates.with_gate(state.view, neuron)))
 
 
-def _drag(visitor: Visitor, ends: Any) -> None:
-    with visitor.refusing():
-        match ends:
-            case [[x0, y0], [x1, y1]]:
-                x0, y0, x1, y1 = (real(-9, 9)(str(value)) for value in (x0, y0, x1, y1))
-                _set_neuron(visitor, gates.neuron_through((x0, y0), (x1, y1), _neuron(visitor)))
-
-
-def _show_circuit(visitor: Visitor) -> None:
-    gate = _viewed(visitor)
+def _show_circuit(page: Page) -> None:
+    gate = _viewed(page)
     st.markdown(
         _(
             "**A hidden layer moves the points until one line will do.** XOR is “not both” and “at "

@@ -5,11 +5,11 @@ import streamlit as st
 from mlpviz.ui.inside.options import choose_options
 from mlpviz.ui.inside.views import show_chosen_view
 from mlpviz.ui.shell import findings, sidebar
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.page import Page
 
 
-def show(visitor: Visitor) -> None:
-    options = choose_options(visitor)
-    findings.show_findings(visitor, visitor.diagnosis())
+def show(page: Page) -> None:
+    options = choose_options(page)
+    findings.show_findings(page, page.diagnosis())
     show_chosen_view(options)
-    st.caption(sidebar.whereabouts(visitor))
+    st.caption(sidebar.whereabouts(page))

@@ -10,6 +10,7 @@ from mlpviz.analysis.findings import KINDS, drift_limit
 from mlpviz.analysis.theory import Prediction, predict_spread
 from mlpviz.experiment.link import published_stds
 from mlpviz.figures import histograms, style
+from mlpviz.state import actions
 from mlpviz.text import _, short
 from mlpviz.ui.inside.options import InspectOptions
 from mlpviz.ui.shell import browser, widgets
@@ -22,7 +23,7 @@ def choose_layer(options: InspectOptions) -> int:
 
 
 def across_depth(options: InspectOptions) -> None:
-    moment, diagnosis = options.moment, options.visitor.diagnosis()
+    moment, diagnosis = options.moment, options.page.diagnosis()
     report, prediction = diagnosis.report, None
     published: tuple[float, ...] = ()
     if moment.step == 0:
@@ -52,7 +53,7 @@ def across_depth(options: InspectOptions) -> None:
 
 def _loss_against_guessing(options: InspectOptions) -> None:
     experiment, start = options.moment.experiment, options.moment.run.curve.scores[0].train_loss
-    guessing = options.visitor.diagnosis().report.guessing_loss
+    guessing = options.page.diagnosis().report.guessing_loss
     if experiment.loss == "cross_entropy" and start is not None:
         classes = experiment.dataset.classes
         text = _(
@@ -82,7 +83,7 @@ def _theory(options: InspectOptions, prediction: Prediction, published: tuple[fl
         st.info(str(prediction.stops_because))
     if prediction.pre_activations:
         widgets.table(
-            *depth.theory_table(options.visitor.diagnosis().report, prediction, published),
+            *depth.theory_table(options.page.diagnosis().report, prediction, published),
             _("Predicted and measured spread"),
         )
 
@@ -91,9 +92,7 @@ def over_the_epochs(options: InspectOptions) -> None:
     if not options.moment.position.epoch:
         st.info(_("This is epoch 0. Set a later epoch above, or press Play on Playground."))
     layer = choose_layer(options)
-    epochs = options.visitor.measured(
-        "epochs", partial(comparisons.over_epochs, layer=layer), layer
-    )
+    epochs = options.page.measured("epochs", partial(comparisons.over_epochs, layer=layer), layer)
     names = [f"{epoch.epoch:,}" for epoch in epochs]
     quantities = {
         "weights": (_("Weight"), style.GREEN),
@@ -109,8 +108,8 @@ def over_the_epochs(options: InspectOptions) -> None:
 
 
 def initializers(options: InspectOptions) -> None:
-    visitor = options.visitor
-    rivals = visitor.measured("rivals", comparisons.rival_initializers)
+    page = options.page
+    rivals = page.measured("rivals", comparisons.rival_initializers)
     names = [_("as set now"), *list(rivals)[1:]]
     reports = {
         name: report for name, (report, _findings) in zip(names, rivals.values(), strict=True)
@@ -140,4 +139,4 @@ def initializers(options: InspectOptions) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for name in names[1:]:
             label = widgets.literal(_("Use {name}", name=name))
-            st.button(label, size="small", on_click=visitor.change, args=({"init": name},))
+            widgets.button(label, actions.change, {"init": name}, size="small")

@@ -1,17 +1,16 @@
 """The views of "Inside the network"."""
 
-from functools import partial
-
 import numpy as np
 import streamlit as st
 
 from mlpviz.analysis.comparisons import picture_examples, same_as_negative
 from mlpviz.analysis.plane import outputs_for, readings, to_numpy
 from mlpviz.analysis.summary import first_outputs
+from mlpviz.experiment.view import INSIDE_VIEWS
 from mlpviz.figures import layers
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.sequential import Module, modules_of, sequential_code
-from mlpviz.text import Message, _, percent, short
+from mlpviz.text import _, percent, short
 from mlpviz.training.examples import examples_of
 from mlpviz.ui.inside import health
 from mlpviz.ui.inside.options import InspectOptions
@@ -30,7 +29,7 @@ def _modules(options: InspectOptions) -> list[Module]:
 def _overview(options: InspectOptions) -> None:
     # A projector has room for one of the two, and a room reads pictures better than a table.
     parts = (_steps, _histograms)
-    for part in reversed(parts) if options.visitor.view.present else parts:
+    for part in reversed(parts) if options.page.view.present else parts:
         part(options)
 
 
@@ -38,7 +37,7 @@ def _steps(options: InspectOptions) -> None:
     side = options.moment.experiment.dataset.image_side
     table = anatomy.steps_table(options.report, _modules(options), side)
     widgets.table(*table, _("The network's steps"), names=2)
-    if side and not options.visitor.view.lesson:
+    if side and not options.page.view.lesson:
         _picture(options, side)
 
 
@@ -109,7 +108,7 @@ def _outputs(options: InspectOptions) -> None:
         inputs = picture_examples(moment, options.picture).inputs
     shares = experiment.loss == "cross_entropy"
     values = to_numpy(
-        readings(experiment, options.visitor.work(outputs_for(moment.layers, inputs)))[0]
+        readings(experiment, options.page.work(outputs_for(moment.layers, inputs)))[0]
     )
     if dataset.classes == 2 and shares:  # one output, but two probabilities
         values = np.array([1 - values[0], values[0]])
@@ -179,29 +178,28 @@ def _parameters(options: InspectOptions) -> None:
 
 
 _VIEWS = {
-    "overview": (Message("Overview"), _overview),
-    "depth": (Message("Across depth"), health.across_depth),
-    "epochs": (Message("Over the epochs"), health.over_the_epochs),
-    "initializers": (Message("Initializers"), health.initializers),
-    "matrices": (Message("Matrices"), _matrices),
-    "outputs": (Message("Outputs"), _outputs),
-    "curves": (Message("Activation curves"), _curves),
-    "parameters": (Message("Parameters"), _parameters),
+    "overview": _overview,
+    "depth": health.across_depth,
+    "epochs": health.over_the_epochs,
+    "initializers": health.initializers,
+    "matrices": _matrices,
+    "outputs": _outputs,
+    "curves": _curves,
+    "parameters": _parameters,
 }
 
 
 def show_chosen_view(options: InspectOptions) -> None:
-    visitor = options.visitor
-    labels = {name: label for name, (label, _show) in _VIEWS.items()}
-    if visitor.view.shows("views"):
-        choose = partial(visitor.set, "view")
+    page = options.page
+    if page.view.shows("views"):
+        choose = widgets.setter("view")
         widgets.buttons(
             _("View"),
             "view",
-            labels,
-            visitor.view.view,
+            INSIDE_VIEWS,
+            page.view.view,
             choose,
             label_visibility="collapsed",
             wrap=True,
         )
-    _VIEWS[visitor.view.view][1](options)
+    _VIEWS[page.view.view](options)

@@ -1,214 +1,147 @@
 """A step's card: its question, then its task and controls, then its explanation."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import streamlit as st
 
 from mlpviz.experiment import limits
-from mlpviz.experiment.link import Link, read_keys
+from mlpviz.experiment.link import Link
+from mlpviz.experiment.pages import HOME
 from mlpviz.lessons.claims import QUANTITY, filled
 from mlpviz.lessons.files import Lesson, LessonStep, all_lessons
 from mlpviz.lessons.quantities import Values, own_quantities, step_quantities
-from mlpviz.server.shared import JobCost
+from mlpviz.server.core import JobCost
+from mlpviz.state import actions, lessons
+from mlpviz.state.model import Attempt, State
 from mlpviz.text import _, translated
-from mlpviz.training.jobs import SharedJob
-from mlpviz.ui.shell import sidebar, visits
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell import sidebar, widgets
+from mlpviz.ui.shell.page import Page, current
 from mlpviz.ui.shell.widgets import literal
 
 
-@dataclass
-class Progress:
-    """`phase` is ask, try or explain. A challenge has no ask. `shown` is a solution not one's own."""
-
-    phase: str
-    choice: int | None = None
-    solved: bool = False
-    shown: bool = False
-
-
-def progress(step: LessonStep) -> Progress:
-    kept: dict[str, Progress] = st.session_state.setdefault("lesson-progress", {})
-    return kept.setdefault(step.name, Progress(_phases(step)[0]))
-
-
-def _phases(step: LessonStep) -> list[str]:
-    return ["try", "explain"] if step.goal else ["ask", "try", "explain"]
-
-
-@lru_cache(maxsize=256)
-def _effort(step: LessonStep, among: str) -> SharedJob[Values]:
-    """A step's figures are the same for everyone, and a few numbers to keep."""
-    return SharedJob(lambda _publish: step_quantities(step, among))
-
-
-def _figures(step: LessonStep, among: str) -> Values:
-    """In one queue whatever the learner's run is, since all learners share the work."""
-    return visits.current().outcome(_effort(step, among), load=JobCost(heavy=True))
+def _values(step: LessonStep, names: Iterable[str]) -> Values:
+    """Those of the step's own runs. They are the same for all learners, who share the work."""
+    if not (wanted := frozenset(name for name in names if not name.startswith("now."))):
+        return {}
+    return current.get().result(
+        (step, wanted), partial(step_quantities, step, wanted), JobCost(heavy=True)
+    )
 
 
 def _text(step: LessonStep, text: str, own: Values | None = None) -> str:
-    figures = _figures(step, text) if _names_other_runs(text) else {}
-    return filled(text, figures | (own or {}))
+    return filled(
+        text, _values(step, (match[1] for match in QUANTITY.finditer(text))) | (own or {})
+    )
 
 
-def _names_other_runs(text: str) -> bool:
-    return any(not match[1].startswith("now.") for match in QUANTITY.finditer(text))
-
-
-def show(visitor: Visitor, lesson: Lesson, step: LessonStep) -> Callable[[], None]:
+def show(page: Page, lesson: Lesson, step: LessonStep) -> Callable[[], None]:
     """Returns what fills in the parts that may take time, so that the page need not wait for them."""
-    state, number = progress(step), lesson.steps.index(step) + 1
-    if state.phase == "ask" and not visits.untouched(visitor):  # the page may give the answer away
-        state.phase = "try"
+    attempt, phase = page.state.work.attempt, lessons.phase_of(page.state)
+    assert attempt
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.caption(
-            f"{literal(translated(lesson.title))} · {number}/{len(lesson.steps)}", width="stretch"
-        )
-        st.button(_("All lessons"), type="tertiary", size="small", on_click=visits.close_lesson)
+        place = f"{lesson.steps.index(step) + 1}/{len(lesson.steps)}"
+        st.caption(f"{literal(translated(lesson.title))} · {place}", width="stretch")
+        widgets.button(_("All lessons"), lessons.close, lasting=True, type="tertiary", size="small")
     st.markdown(f"## {literal(translated(step.title))}", anchors=False)
     with st.container(gap="xsmall", key="lesson-text"):
-        if (
-            state.phase != "ask"
-            and step.question
-            and (state.phase == "try" or not visitor.view.present)
-        ):
+        if step.question and (phase == "try" or (phase == "explain" and not page.view.present)):
             st.caption(_text(step, step.question))
-        if state.phase == "ask":
-            _ask(step, state)
-        elif state.phase == "try":
-            _try(step, state)
+        if phase == "ask":
+            _ask(step)
+        elif phase == "try":
+            _try(step, attempt)
         outcome = st.empty()
     with st.container(gap="xsmall"):  # always there, so that the buttons keep their place and focus
-        if state.phase != "ask":
-            sidebar.chosen_controls(visitor)
-    _buttons(visitor, lesson, step)
+        if phase != "ask":
+            sidebar.chosen_controls(page)
+    _buttons(lesson, step, phase)
 
     def finish() -> None:
-        if state.phase == "explain" or step.goal:
-            texts = _outcome(visitor, step, state)
+        if phase == "explain" or step.goal:
+            texts = _verdict(page, step, attempt) if step.goal else _answer(step, attempt)
+            if phase == "explain":
+                texts["lesson-explanation"] = _text(step, step.explanation)
             with outcome.container(gap="xsmall"):
-                for key, text in texts.items():
+                for key, text in texts.items():  # the key gives the box its colour
                     st.container(key=key).markdown(text)
 
     return finish
 
 
-def _ask(step: LessonStep, state: Progress) -> None:
-    def choose(index: int) -> None:
-        state.choice, state.phase = index, "try"
-
+def _ask(step: LessonStep) -> None:
     st.markdown(_text(step, step.question))
     for index, option in enumerate(step.options):
-        st.button(
-            _text(step, option),
-            key=f"option-{index}",
-            width="stretch",
-            on_click=choose,
-            args=(index,),
+        predict = partial(lessons.with_attempt, prediction=index, phase="try")
+        widgets.button(_text(step, option), predict, name=f"option-{index}", width="stretch")
+
+
+def _try(step: LessonStep, attempt: Attempt) -> None:
+    if attempt.prediction is not None:
+        st.caption(
+            _("Your prediction: {choice}", choice=_text(step, step.options[attempt.prediction]))
         )
-
-
-def _try(step: LessonStep, state: Progress) -> None:
-    if state.choice is not None:
-        st.caption(_("Your prediction: {choice}", choice=_text(step, step.options[state.choice])))
     st.markdown((_("**Challenge.** ") if step.goal else "") + _text(step, step.task))
 
 
-def _outcome(visitor: Visitor, step: LessonStep, state: Progress) -> dict[str, str]:
-    """Texts by the key of their box, which gives its colour."""
-    texts, own = {}, None
-    if step.goal:
-        if step.page == "playground" and (visitor.playing or not visitor.has_arrived):
-            texts["lesson-pending"] = _("It is checked whenever the run is paused.")
-        else:
-            own = _own_figures(visitor, step)
-            named = " ".join(f"{{{name}}}" for claim in step.goal for name in claim.quantities)
-            known = own | (_figures(step, named) if _names_other_runs(named) else {})
-            met = all(claim.holds(known) for claim in step.goal)
-            state.solved = met
-            verdict = _("**One solution.** ") if state.shown else _("**Solved.** ")
-            verdict = verdict if met else _("**Not yet.** ")
-            texts["lesson-right" if met else "lesson-pending"] = verdict + _text(
-                step, step.status, own
-            )
-    else:
-        answer = _text(step, step.options[step.answer])
-        if state.choice == step.answer:
-            texts["lesson-right"] = _("**As you predicted:** {answer}", answer=answer)
-        elif state.choice is not None:
-            texts["lesson-pending"] = _(
-                "You said: {choice}. **The answer:** {answer}",
-                choice=_text(step, step.options[state.choice]),
-                answer=answer,
-            )
-        else:
-            texts["lesson-pending"] = _("**The answer:** {answer}", answer=answer)
-    if state.phase == "explain":
-        texts["lesson-explanation"] = _text(step, step.explanation)
-    return texts
+def _answer(step: LessonStep, attempt: Attempt) -> dict[str, str]:
+    answer = _text(step, step.options[step.answer])
+    if attempt.prediction == step.answer:
+        return {"lesson-right": _("**As you predicted:** {answer}", answer=answer)}
+    if attempt.prediction is None:
+        return {"lesson-pending": _("**The answer:** {answer}", answer=answer)}
+    choice = _text(step, step.options[attempt.prediction])
+    return {
+        "lesson-pending": _(
+            "You said: {choice}. **The answer:** {answer}", choice=choice, answer=answer
+        )
+    }
 
 
-def _own_figures(visitor: Visitor, step: LessonStep) -> Values:
-    link = Link(visitor.experiment, visitor.current_view())
+def _verdict(page: Page, step: LessonStep, attempt: Attempt) -> dict[str, str]:
+    if page.state.playing:
+        return {"lesson-pending": _("It is checked whenever the run is paused.")}
+    own = _own_values(page, step)
+    known = own | _values(step, (name for claim in step.goal for name in claim.quantities))
+    if (met := all(claim.holds(known) for claim in step.goal)) != attempt.solved:
+        page.dispatch(partial(lessons.with_attempt, solved=met))
+    verdict = (
+        (_("**One solution.** ") if attempt.shown else _("**Solved.** "))
+        if met
+        else _("**Not yet.** ")
+    )
+    return {"lesson-right" if met else "lesson-pending": verdict + _text(step, step.status, own)}
+
+
+def _own_values(page: Page, step: LessonStep) -> Values:
+    link = Link(page.experiment, page.state.view_here())
     if step.page in ("playground", "arithmetic", "layers"):
-        return visitor.measured(step.name, partial(own_quantities, step, link))
-    load = (
+        return page.measured("challenge", partial(own_quantities, step, link), step)
+    cost = (
         JobCost(True, limits.sweep_bytes(link.experiment)) if step.page == "compare" else JobCost()
     )
-    return visitor.remember(
-        "challenge", lambda: visitor.work(own_quantities(step, link), load=load), link.view
-    )
+    return page.result((page.run, step, link.view), partial(own_quantities, step, link), cost)
 
 
-def _show_run(visitor: Visitor, step: LessonStep, run: str) -> None:
-    progress(step).shown = run == "result"
-    visitor.open(read_keys(step.runs[run]))
+def _open(state: State) -> State:
+    return actions.open_on(state, HOME, Link(state.experiment, state.view_here()))
 
 
-def _move(name: str, phase: str, by: int) -> None:
-    """On or back by one phase. The list of lessons lies before the first and after the last."""
-    visitor = visits.current()
-    steps = [step for lesson in all_lessons()[0].values() for step in lesson.steps]
-    places = [(step, one) for step in steps for one in _phases(step)]
-    names = [(step.name, one) for step, one in places]
-    if (name, phase) not in names or not 0 <= (at := names.index((name, phase)) + by) < len(places):
-        visits.close_lesson()
-        return
-    step, new_phase = places[at]
-    progress(step).phase = new_phase
-    if step.name != name:
-        visitor = visits.begin_lesson({"lesson": step.name})
-    # The explanation gives the result's figures, so the page goes there, unless one has a solution.
-    own_solution = step.name == name and progress(step).solved
-    if new_phase == "explain" and step.runs["result"] != step.runs["start"] and not own_solution:
-        _show_run(visitor, step, "result")
-    elif new_phase == "ask" and step.name == name:
-        _show_run(visitor, step, "start")
-
-
-def _buttons(visitor: Visitor, lesson: Lesson, step: LessonStep) -> None:
-    phase = progress(step).phase
+def _buttons(lesson: Lesson, step: LessonStep, phase: str) -> None:
     onward = {"ask": _("Skip"), "try": _("Explain"), "explain": _("Continue")}[phase]
     if phase == "explain" and step is lesson.steps[-1]:
         onward = _("Next lesson") if lesson is not [*all_lessons()[0].values()][-1] else _("Finish")
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        st.button(_("Previous"), key="lesson-back", on_click=_move, args=(step.name, phase, -1))
+        widgets.button(_("Previous"), lessons.move, -1, name="lesson-back", lasting=True)
         kind = "secondary" if phase == "ask" else "primary"
-        st.button(onward, key="lesson-next", type=kind, on_click=_move, args=(step.name, phase, 1))  # type: ignore[arg-type]
+        widgets.button(onward, lessons.move, 1, name="lesson-next", lasting=True, type=kind)
     if phase == "ask":
         return
     with st.container(horizontal=True, gap="small", key="lesson-extras"):
         if step.runs["result"] != step.runs["start"]:
-            st.button(
-                _("Show me"), type="tertiary", on_click=_show_run, args=(visitor, step, "result")
+            widgets.button(_("Show me"), lessons.show_run, "result", type="tertiary")
+        widgets.button(_("Start over"), lessons.show_run, "start", type="tertiary")
+        if step.page != "gates":
+            widgets.button(
+                _("Open in Playground"), _open, name="lesson-open", lasting=True, type="tertiary"
             )
-        st.button(
-            _("Start over"), type="tertiary", on_click=_show_run, args=(visitor, step, "start")
-        )
-        if step.page != "gates" and st.button(
-            _("Open in Playground"), type="tertiary", key="lesson-open"
-        ):
-            visits.open_link(Link(visitor.experiment, visitor.current_view()), "playground")

@@ -115,7 +115,8 @@ def stage_html() -> str:
   <section class="mv-right">
     <header><h2 data-part="title"></h2><span class="mv-tools">
       {_select("hard", _("Colouring"), {"": _("Soft"), "hard": _("Hard")})}
-      {_select("tool", _("What a click on the plot does"), {})}</span></header>
+      {_select("tool", _("What a click on the plot does"), {})}
+      <button type="button" data-action="add-class" hidden>{_("New class")}</button></span></header>
     <div class="mv-plot" data-part="plot" role="img"></div>
     <footer data-part="legend"></footer>
   </section>

@@ -1,44 +1,24 @@
 """Findings on the page, each with its fix, and what the last fix changed."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import streamlit as st
 
 from mlpviz.analysis.diagnosis import Diagnosis
-from mlpviz.analysis.findings import KINDS, Finding
+from mlpviz.analysis.findings import KINDS
 from mlpviz.analysis.fixes import fix_for
 from mlpviz.analysis.layers import Report
-from mlpviz.text import Message, _, percent, short
+from mlpviz.server.core import cost_of
+from mlpviz.state import actions
+from mlpviz.text import _, percent, short
 from mlpviz.training.examples import Scores
 from mlpviz.ui.shell import browser, widgets
-from mlpviz.ui.shell.visitor import Place, Visitor
+from mlpviz.ui.shell.page import Page
 from mlpviz.ui.shell.widgets import literal
 from mlpviz.views import depth
 
 
-@dataclass(frozen=True)
-class BeforeFix:
-    """How things stood before a fix. It is shown for as long as the `cue` is the visitor's."""
-
-    cue: str
-    finding: Finding
-    fix: Message
-    report: Report
-    scores: Scores
-
-
-def apply_fix(visitor: Visitor, finding: Finding) -> None:
-    moment, diagnosis = visitor.moment(), visitor.diagnosis()
-    with visitor.refusing():
-        fix = fix_for(finding, moment, diagnosis)
-        reached = visitor.reached if fix.experiment == moment.experiment else 0
-        visitor.apply(Place(fix.experiment, fix.experiment.clock.step_at(fix.epoch), reached))
-        st.session_state["mended"] = BeforeFix(
-            visitor.cue, finding, fix.label, diagnosis.report, moment.scores
-        )
-
-
-def show_findings(visitor: Visitor, diagnosis: Diagnosis) -> None:
+def show_findings(page: Page, diagnosis: Diagnosis) -> None:
     with st.container(gap="xsmall"):
         for finding in diagnosis.findings:
             with st.container(
@@ -49,55 +29,55 @@ def show_findings(visitor: Visitor, diagnosis: Diagnosis) -> None:
             ):
                 text = _("**{kind}.** {text}", kind=KINDS[finding.kind], text=literal(finding.text))
                 st.markdown(text, width="stretch")
-                if not visitor.view.shows("findings"):
+                if not page.view.shows("findings"):
                     continue
-                st.button(
-                    literal(fix_for(finding, visitor.moment(), diagnosis).label),
-                    key=f"fix-{finding.kind}",
+                fix = fix_for(finding, page.moment(), diagnosis)
+                widgets.button(
+                    literal(fix.label),
+                    actions.apply_fix,
+                    finding.kind,
+                    replace(fix, experiment=replace(fix.experiment)),  # without its data
+                    name=f"fix-{finding.kind}",
                     size="small",
                     help=_("Apply this, and compare before and after."),
-                    on_click=apply_fix,
-                    args=(visitor, finding),
                 )
         if not diagnosis.findings:
             with st.container(key="healthy"):
                 st.markdown(_("**No findings.** None of the usual faults shows in this network."))
-        show_before_and_after(visitor)
+        show_before_and_after(page)
 
 
-def show_before_and_after(visitor: Visitor) -> None:
-    before: BeforeFix | None = st.session_state.get("mended")
-    if before is None or before.cue != visitor.cue or visitor.playing:
+def show_before_and_after(page: Page) -> None:
+    state = page.state
+    if state.fix is None or state.playing:
         return
-    after, scores = visitor.diagnosis(), visitor.moment().scores
-    cleared = all(finding.kind != before.finding.kind for finding in after.findings)
+    after, scores = page.diagnosis(), page.moment().scores
+    run = page.server.run(place := state.work.undo[-1], state.device)
+    moment = page.outcome(page.server.moment(run, place.step), cost_of(run.experiment))
+    before = page.outcome(page.server.diagnosis(moment), cost_of(run.experiment))
+    cleared = all(finding.kind != state.fix.kind for finding in after.findings)
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            kind = KINDS[before.finding.kind]
+            kind = KINDS[state.fix.kind]
             outcome = (
                 _("“{kind}” is gone.", kind=kind) if cleared else _("“{kind}” remains.", kind=kind)
             )
             st.markdown(
-                f"**{_('Before and after')}** · {literal(before.fix)} · {outcome}", width="stretch"
+                f"**{_('Before and after')}** · {literal(state.fix.label)} · {outcome}",
+                width="stretch",
             )
-            st.button(
-                _("Undo"),
-                key="undo-fix",
-                size="small",
-                on_click=visitor.undo,
-                disabled=not visitor.can_undo,
-            )
+            widgets.button(_("Undo"), actions.undo, size="small")
         figures, *plots = st.columns([5, 6, 6])
         with figures:
             columns = zip(
-                _vitals(before.report, before.scores), _vitals(after.report, scores), strict=True
+                _vitals(before.report, moment.scores), _vitals(after.report, scores), strict=True
             )
             rows = [(name, old, new) for (name, old), (_name, new) in columns]
             widgets.table(["", _("Before"), _("After")], rows, _("Before and after"))
         reports = {_("before"): before.report, _("after"): after.report}
         for column, (name, figure) in zip(plots, depth.compared(reports).items(), strict=False):
             with column:
-                browser.chart(figure, f"mended-{name}", figure["layout"]["yaxis"]["title"]["text"])
+                browser.chart(figure, f"fixed-{name}", figure["layout"]["yaxis"]["title"]["text"])
 
 
 def _vitals(report: Report, scores: Scores) -> list[tuple[str, str]]:

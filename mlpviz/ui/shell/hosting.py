@@ -1,41 +1,74 @@
-"""What follows from where the app runs: the limits on uploads and memory."""
+"""What follows from where the app runs: its routes, who may call them, and its limits."""
 
 import os
 import threading
-from typing import Any
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import psutil
 import streamlit as st
-from streamlit import config, runtime
+from starlette.requests import Request
+from starlette.routing import Route
+from streamlit import config
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from mlpviz.data.tables.table import HOSTED, OWN_MACHINE, Allowance
 from mlpviz.experiment.limits import memory_budget
-from mlpviz.server import shared
+from mlpviz.experiment.link import attaching, read_keys
+from mlpviz.files.opening import read_uploads
+from mlpviz.routes import http
+from mlpviz.server.core import Server
 from mlpviz.server.memory import resident_bytes
-from mlpviz.server.rates import Rates
-from mlpviz.ui.shell.public_url import is_loopback
+from mlpviz.state.model import Draft, State
+from mlpviz.ui.shell.public_url import is_local, is_loopback
 
-_first_visit = threading.Lock()
+
+@dataclass
+class _Start:
+    """The state with which every visitor begins. The launcher sets it before the app is made."""
+
+    state: State
+
+
+start = _Start(State())
+
+
+def start_with(table: str | None, target: str | None, weights: str | None) -> None:
+    uploads, keys = read_uploads(table, weights), {"target": target} if target else {}
+    read_keys(attaching(keys, uploads), uploads).checked()
+    start.state = State(uploads=uploads, opening=Draft(uploads, keys))
 
 
 def is_private() -> bool:
     """Whether nobody else can reach the app."""
-    return is_loopback(st.get_option("server.address") or "0.0.0.0") and not os.environ.get(
-        "MLPVIZ_HOSTED"
-    )
+    address = st.get_option("server.address") or "0.0.0.0"
+    return is_loopback(address) and not os.environ.get("MLPVIZ_HOSTED")
 
 
 def allowance() -> Allowance:
     return OWN_MACHINE if is_private() else HOSTED
 
 
-def check_rate(kind: str) -> None:
-    st.session_state.setdefault("rates", Rates()).check(kind)
+def is_own(request: Request) -> bool:
+    """Whether no other site's page made the request. A proxy may have rewritten its Host."""
+    host, origin = request.headers.get("host"), request.headers.get("origin")
+    same = (
+        request.headers.get("sec-fetch-site") == "same-origin"
+        or urlsplit(origin or "").netloc == host
+    )
+    named = origin is None or origin in st.get_option("server.corsAllowedOrigins")
+    return is_host_allowed(host) and (same or named)
 
 
-def start_once() -> None:
-    if not _first_visit.acquire(blocking=False):
-        return
+def routes(server: Server) -> list[Route]:
+    return http.routes(server, st.get_option("server.baseUrlPath"), start.state.uploads, is_own)
+
+
+@asynccontextmanager
+async def serving(server: Server, _app: object) -> AsyncIterator[None]:
     if not config.is_manually_set(
         "server.maxUploadSize"
     ):  # an uploader's limit binds only the browser
@@ -43,12 +76,12 @@ def start_once() -> None:
     budget = memory_budget()
     if is_private() and "MLPVIZ_MEMORY_MB" not in os.environ:
         budget = max(budget, psutil.virtual_memory().available // 2)
-    shared.start_keeping_house(resident_bytes() + budget, _forget_those_who_left)
-
-
-def _forget_those_who_left() -> None:
-    """Streamlit frees a session that has expired, and its uploads, only when it next looks at them."""
-    if runtime.exists():
-        sessions: Any = runtime.get_instance()._session_mgr
-        with sessions._storage_lock:
-            sessions.list_sessions()
+    server.start()
+    server.keep_house(resident_bytes() + budget)
+    if not st.get_option("server.headless"):  # Streamlit does this only for a plain script
+        host, port, path = (
+            st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")
+        )
+        address = f"http://{'localhost' if is_local(host or '') else host}:{port}/{path.strip('/')}"
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    yield

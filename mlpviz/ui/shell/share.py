@@ -6,18 +6,18 @@ import segno
 import streamlit as st
 
 from mlpviz.experiment.link import query_of
+from mlpviz.experiment.pages import HOME, PAGES
 from mlpviz.experiment.view import CONTROLS, VIEW_KEYS
 from mlpviz.text import _
-from mlpviz.ui.shell import visits, widgets
-from mlpviz.ui.shell.controls import control_label
+from mlpviz.ui.shell import widgets
+from mlpviz.ui.shell.page import Page
 from mlpviz.ui.shell.public_url import public_url
-from mlpviz.ui.shell.visitor import Visitor
 
 _LONGEST_SAFE_LINK = 4000  # escaping can double it, and proxies commonly stop at 8,000
 _LONGEST_SCANNED_LINK = 1200  # beyond this a phone cannot make out the squares
 
 
-def show(visitor: Visitor) -> None:
+def show(page: Page) -> None:
     popover = st.popover(
         _("Share"), icon=":material/link:", size="small", on_change="rerun", key="share"
     )
@@ -28,16 +28,22 @@ def show(visitor: Visitor) -> None:
         with rest:
             top = st.container(gap="xsmall")
             # Students' phones are no projectors.
-            keys = {key: text for key, text in visits.address(visitor).items() if key != "present"}
-            if not visitor.view.lesson:
-                keys = _with_chosen_controls(visitor, keys)
-        page = "" if visitor.page == "playground" else visitor.page
-        url = public_url(st.context.url or "", page, st.get_option("server.address"))
-        link = f"{url or st.context.url}?{query_of(keys)}"
+            keys = {key: text for key, text in page.state.address.items() if key != "present"}
+            if not page.view.lesson:
+                keys = _with_chosen_controls(page, keys)
+        path = "" if page.state.work.page == HOME else page.state.work.page
+        url = public_url(here := _url_of(path), path, st.get_option("server.address"))
+        link = f"{url or here}?{query_of(keys)}"
         with top:
-            _describe(visitor, link, reachable=url is not None)
+            _describe(page, link, reachable=url is not None)
         if url and len(link) <= _LONGEST_SCANNED_LINK:
             picture.html(qr_code(link))
+
+
+def _url_of(path: str) -> str:
+    """Streamlit's URL is from the browser's last message, which may have come from another page."""
+    root, _slash, last = (url := st.context.url or "").rpartition("/")
+    return f"{root if last in PAGES else url.rstrip('/')}/{path}"
 
 
 def qr_code(link: str) -> str:
@@ -45,7 +51,7 @@ def qr_code(link: str) -> str:
     return f'<img class="mv-qr" src="{escape(source)}" alt="{_("A QR code of the link")}">'
 
 
-def _describe(visitor: Visitor, link: str, *, reachable: bool) -> None:
+def _describe(page: Page, link: str, *, reachable: bool) -> None:
     if not reachable:
         st.info(
             _(
@@ -54,7 +60,7 @@ def _describe(visitor: Visitor, link: str, *, reachable: bool) -> None:
             )
         )
     st.code(link, language=None, wrap_lines=True, height=min(140, 60 + len(link) // 2))
-    if visitor.run.saved:
+    if page.state.place.saved:
         st.caption(
             _(
                 "The link trains this run anew, and rounding may lead it elsewhere. A run file "
@@ -69,7 +75,7 @@ def _describe(visitor: Visitor, link: str, *, reachable: bool) -> None:
         st.warning(_("This link is too long for many servers. Export a run file instead."))
     elif reachable and len(link) > _LONGEST_SCANNED_LINK:
         st.caption(_("It is too long for a QR code."))
-    if visitor.experiment.table or visitor.experiment.model:
+    if page.state.address.keys() & {"table", "model"}:
         st.info(
             _(
                 "The link does not hold your file: whoever opens it needs that too. A run file holds both."
@@ -77,28 +83,24 @@ def _describe(visitor: Visitor, link: str, *, reachable: bool) -> None:
         )
 
 
-def _with_chosen_controls(visitor: Visitor, keys: dict[str, str]) -> dict[str, str]:
+def _with_chosen_controls(page: Page, keys: dict[str, str]) -> dict[str, str]:
     """The choice goes into the link alone: the teacher's own page keeps its controls."""
-    chosen = widgets.choices().get("shared-controls", visitor.view.controls)
+    chosen = page.choices.get("shared-controls", page.view.controls)
     keep = widgets.keep("shared-controls")
-    st.toggle(
-        _("Show only some controls"),
-        chosen is not None,
-        help=_("Whoever opens the link sees just the controls that you choose."),
-        **widgets.bound("limit-controls", chosen is not None, lambda on: keep(() if on else None)),
+    limit = widgets.bound(
+        "limit-controls", chosen is not None, lambda state, on: keep(state, () if on else None)
     )
+    help_text = _("Whoever opens the link sees just the controls that you choose.")
+    st.toggle(_("Show only some controls"), chosen is not None, limit, help_text)
     keys = {key: text for key, text in keys.items() if key != "controls"}
     if chosen is None:
         return keys
-    labels = {name: control_label(name) for name in CONTROLS}
-    st.pills(
+    widgets.pills(
         _("Controls to show"),
+        "shared-controls",
         CONTROLS,
-        selection_mode="multi",
-        default=list(chosen),
-        format_func=labels.__getitem__,
+        chosen,
+        keep,
         label_visibility="collapsed",
-        wrap=True,
-        **widgets.bound("shared-controls", list(chosen), keep),
     )
     return keys | {"controls": VIEW_KEYS["controls"].write(chosen)}

@@ -1,162 +1,171 @@
-"""The pages, and what happens before and after each of them."""
+"""The app's one script: take what the browser sent, then draw the state."""
 
-from collections.abc import Callable
-from contextvars import ContextVar
-from typing import NamedTuple
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
-from streamlit.navigation.page import Page
+from streamlit.navigation.page import Page as StreamlitPage
 
-from mlpviz.experiment.link import split_query
-from mlpviz.text import LANGUAGES, InputError, Message, _, language
-from mlpviz.ui.shell import browser, hosting, uploads, visits, widgets
-from mlpviz.ui.shell.visitor import Visitor
-from mlpviz.ui.shell.widgets import literal
+from mlpviz.experiment.link import query_of, write_link
+from mlpviz.experiment.pages import HOME, PAGES
+from mlpviz.routes.http import WEB
+from mlpviz.server.core import Server
+from mlpviz.state import actions
+from mlpviz.state.model import State
+from mlpviz.text import LANGUAGES, InputError, _, language
+from mlpviz.ui.shell import browser, hosting, sidebar, toolbar, widgets
+from mlpviz.ui.shell.page import Page, current
+from mlpviz.ui.shell.session import Session, connect
 
-
-class Screen(NamedTuple):
-    title: Message
-    shows_current_run: bool = True
-
-
-SCREENS = {
-    "playground": Screen(Message("Playground")),
-    "gates": Screen(Message("Gates"), shows_current_run=False),
-    "arithmetic": Screen(Message("Step by step")),
-    "layers": Screen(Message("Inside the network")),
-    "compare": Screen(Message("Compare")),
-    "data": Screen(Message("Data")),
-    "lessons": Screen(Message("Lessons"), shows_current_run=False),
-}
-
-_entered: ContextVar[Visitor] = ContextVar("entered")
+_ENTRIES_SENT = 6  # several actions may be taken before the browser hears of the first
 
 
-def _navigation() -> Page:
-    # No icons: Streamlit would fetch one from Google for the browser's tab.
-    pages = [
-        st.Page(
-            visits.page_file(name),
-            title=str(screen.title),
-            url_path=name,
-            default=name == "playground",
-        )
-        for name, screen in SCREENS.items()
-    ]
-    return st.navigation(pages, position="top")
+def run(server: Server, scripts: Path) -> None:
+    """`scripts` is the folder with a script for each page."""
+    session = connect()
+    with session.lock, server.store.recording() as used:
+        session.runs, session.drawn = session.runs + 1, set()
+        refusal = _receive(server, session)
+        if not (visitor := session.visitor):
+            _wait_for_hello(session, scripts)
+            return
+        in_lesson = bool(visitor.state.work.attempt)
+        visitor.shown[in_lesson] = visitor.shown.get(in_lesson, set()) | used
+        _draw(server, session, scripts, refusal)
+        visitor.shown[in_lesson] = used
+        if session.take_controls(server):  # a widget that Streamlit knew only once it was drawn
+            st.rerun()
+        session.forget_undrawn()
+        session.inbox = []
 
 
-def _browser_language() -> str:
-    code = (st.context.locale or "").partition("-")[0].lower()
-    return code if code in LANGUAGES else "en"
-
-
-def enter() -> tuple[Visitor, Page]:
-    arriving, visitor = "visitor" not in st.session_state, visits.current()
-    st.session_state["language"] = visitor.view.lang or _browser_language()
-    language.set(st.session_state["language"])
-    page = _navigation()
-    name = page.url_path or "playground"
-    if arriving and visitor.view.lesson and name != "lessons":
-        st.switch_page(visits.page_file("lessons"), query_params=visits.address(visitor))
-    _entered.set(visitor := visits.visitor_for(name))
-    _admit(visitor)
-    st.set_page_config(f"{page.title} · mlpviz", str(browser.WEB / "icon.svg"), "wide", 272)
-    st.logo(str(browser.WEB / "logo.svg"), size="large")
-    if visitor.page != name:
-        visitor.page, visitor.playing, visitor.pending = name, False, {}
-        visitor.stage = None
-        st.session_state.pop("draft", None)
-    return visitor, page
-
-
-def _admit(visitor: Visitor) -> None:
-    """Stops the page for a flood of requests, or if there is no memory to bring back its data."""
+def _receive(server: Server, session: Session) -> InputError | None:
     try:
-        hosting.check_rate("page")
-        visitor.wake()
+        if session.visitor:
+            _set_language(session.state)
+            session.visitor.rates.check("page")
+        session.receive(server, hosting.start.state, browser.sent())
     except InputError as error:
-        st.error(literal(error), icon=":material/error:")
-        st.button(_("Try again"))
-        st.stop()
+        return error
+    return None
 
 
-def _return_to(query: object) -> None:
-    """The browser's Back and Forward buttons."""
-    with visits.current().refusing():
-        if "lesson" in (keys := split_query(str(query))):
-            visits.begin_lesson(keys)
-        elif keys:
-            visits.close_lesson()
-            uploads.open_keys(visits.current(), keys)
+def _wait_for_hello(session: Session, scripts: Path) -> None:
+    """Only the browser knows its address: Streamlit's copy is that of the first visit."""
+    _navigation(scripts, "hidden")
+    with st.container(gap=None), st.container(key="unseen"):
+        before = browser.sent()
+        browser.mount_session({"runs": session.runs})
+    if browser.sent() != before:  # a new server can read what was sent only from here on
+        st.rerun()
 
 
-def run(page: Page, visitor: Visitor) -> None:
+def _set_language(state: State) -> None:
+    browsers = (st.context.locale or "").partition("-")[0].lower()
+    language.set(state.view.lang or (browsers if browsers in LANGUAGES else "en"))
+
+
+def _navigation(scripts: Path, position: Any) -> tuple[Mapping[str, StreamlitPage], StreamlitPage]:
+    # No icons: Streamlit would fetch one from Google for the browser's tab.
+    pages = {
+        name: st.Page(
+            scripts / f"{entry.module}.py",
+            title=str(entry.title),
+            url_path=name,
+            default=name == HOME,
+        )
+        for name, entry in PAGES.items()
+    }
+    chosen = st.navigation(list(pages.values()), position=position)
+    st.set_page_config(f"{chosen.title} · mlpviz", str(WEB / "icon.svg"), "wide", 272)
+    return pages, chosen
+
+
+def _draw(server: Server, session: Session, scripts: Path, refusal: InputError | None) -> None:
+    _set_language(state := session.state)
+    pages, script = _navigation(scripts, "top")
+    if script is not pages[state.work.page]:
+        st.switch_page(pages[state.work.page])
     with st.container(gap=None):  # always there, so that a message does not remount the page
         with st.container(key="unseen"):
-            browser.prepare_page()
-            hosting.start_once()  # now that all is imported
-            frame = {"language": language.get(), "present": visitor.view.present}
-            frame["full"] = visitor.page == "compare" or visitor.lesson_page not in (
-                "",
-                "playground",
+            browser.mount_session(_summary(session))
+        messages = st.container(gap=None)
+    st.logo(str(WEB / "logo.svg"), size="large")
+    with messages:
+        for error in state.messages.errors:
+            widgets.error(error)
+        for note in state.messages.notes:
+            st.info(widgets.literal(note), icon=":material/info:")
+    try:
+        if refusal:
+            raise refusal
+        current.set(page := Page(server, session))
+    except InputError as error:
+        widgets.error(error)
+        st.button(_("Try again"))
+        return
+    if PAGES[state.work.page].shows_run and not (state.view.present or state.work.missing):
+        sidebar.show(page)
+    toolbar.show(page)
+    try:
+        if waiting := bool(state.work.missing and PAGES[state.work.page].shows_run):
+            _ask_for_file(state)
+        if not waiting or state.work.page == "data":
+            script.run()
+    except InputError as error:
+        widgets.error(error)
+
+
+def _ask_for_file(state: State) -> None:
+    """Until the link's file comes, any number on the page would be about other data."""
+    if not state.messages.errors:
+        st.info(_("This link needs a file that is not open here."))
+    with st.container(horizontal=True):
+        if state.work.page != "data":
+            widgets.button(
+                _("Open the file on the Data page"), actions.open_page, "data", type="primary"
             )
-            browser.mount("frame", "frame", frame, _return_to)
-        for error in visitor.errors:
-            st.error(literal(error), icon=":material/error:")
-        for note in visitor.notes:
-            st.info(literal(note), icon=":material/info:")
-    _write_address(visitor)
-    st.session_state["whole-page"] = True
-    try:
-        page.run()
-    except InputError as error:
-        st.error(literal(error), icon=":material/error:")
-    st.session_state["whole-page"] = False
-    _write_address(visitor)
+        widgets.button(_("Go on without the file"), actions.replace_run, state.place)
 
 
-def page_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
-    """A fragment, which is quicker, except while it waits for work that one may want to stop."""
-    if st.session_state.get("long-work"):
-        st.empty()  # takes the place of what was shown before, which is no longer true
-        _draw(visitor, body)
-        st.session_state["long-work"] = False
-    else:
-        _fragment_body(visitor, body)
-
-
-@widgets.fragment
-def _fragment_body(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
-    """Reruns alone for its own controls, unless they change the run or fail."""
-    state = (visitor.cue, visitor.errors)
-    if st.session_state["whole-page"]:
-        st.session_state["drawn-for"] = state
-    elif state != st.session_state["drawn-for"]:
-        st.rerun()
-    else:
-        _admit(visitor)
-    _draw(visitor, body)
-
-
-def _draw(visitor: Visitor, body: Callable[[Visitor], None]) -> None:
-    try:
-        body(visitor)
-    except InputError as error:
-        st.error(literal(error), icon=":material/error:")
-    _write_address(visitor)
-
-
-def _write_address(visitor: Visitor) -> None:
-    keys = visits.address(visitor)
-    if keys != st.query_params.to_dict() or keys != st.session_state.get("address"):
-        st.query_params.from_dict(keys)
-        st.session_state["address"] = keys
-
-
-def begin_page() -> Visitor:
-    """The first line of each page. A fresh server runs a deep link's page without `app.py`."""
-    if (visitor := _entered.get(None)) is None:
-        _navigation()
-        st.rerun()
-    return visitor
+def _summary(session: Session) -> dict[str, Any]:
+    """What `web/session.js` needs: for the address, for the window, and for the player."""
+    assert session.visitor
+    state, place, view = session.state, session.state.place, session.state.view
+    recent = range(state.index - _ENTRIES_SENT, state.index + 1)
+    entries = {at: state.history[at] for at in recent if at in state.history}
+    return {
+        "runs": session.runs,
+        "hello": session.hello,
+        "confirmed": session.confirmed,
+        "token": session.visitor.token,
+        "generation": state.generation,
+        "revision": state.revision,
+        "index": state.index,
+        "addresses": {
+            at: f"{'' if work.page == HOME else work.page}?{query_of(keys)}"
+            for at, (work, keys) in entries.items()
+        },
+        "done": sorted(state.done),
+        "words": {
+            "upload": _("Upload"),
+            "apply": _("Press Enter to apply"),
+        },  # Streamlit's own are English
+        "present": view.present,
+        "crowded": state.screen == "compare" or bool(state.work.attempt and state.screen != HOME),
+        "staged": state.screen == HOME and not state.work.missing,
+        "run": {
+            "link": write_link(place.settings),
+            "device": state.device,
+            "lang": language.get(),
+            "stop": str(view.stop),
+        },
+        "position": {
+            "step": place.step,
+            "reached": place.reached,
+            "speed": view.speed,
+            "playing": state.playing,
+        },
+        "canUndo": bool(state.work.undo),
+    }

@@ -1,105 +1,127 @@
-"""Widgets that show a value kept elsewhere, and safe ways to show text."""
+"""Widgets that are drawn from the state and act on it, and safe ways to show text."""
 
 import html
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
-from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import streamlit as st
 
+from mlpviz.state import actions
+from mlpviz.state.model import State
 from mlpviz.text import language
+from mlpviz.ui.shell.page import current
+from mlpviz.ui.shell.session import Commit
 from mlpviz.views.tables import table_html
 
-P = ParamSpec("P")
 
-in_fragment: ContextVar[bool] = ContextVar("in_fragment", default=False)
+def bound(name: str, value: object, commit: Commit, *, keep_typed: bool = False) -> str:
+    """A widget's key. The caller passes `value` as the widget's default."""
+    return current.get().session.bind(
+        f"{name}-{language.get()}", value, commit, keep_typed=keep_typed
+    )
 
 
-def bound(name: str, value: object, commit: Callable[[Any], None]) -> dict[str, Any]:
-    """A widget's `key` and `on_change`. The caller passes `value` as the widget's default.
+def setter(key: str) -> Commit:
+    return lambda state, text: actions.set_key(state, key, str(text))
 
-    When the value changes from elsewhere the widget is replaced, not set: a message already on
-    its way would carry the old value, and Streamlit would take that for the visitor's choice.
-    """
-    revision, retired = st.session_state.setdefault("revisions", {}).get(name, (0, None))
-    if (shown := st.session_state.get(f"{name}-{revision}", value)) != value:
-        revision, retired = revision + 1, shown
-    st.session_state["revisions"][name] = (revision, retired)
-    key = f"{name}-{revision}"
 
-    def on_change() -> None:
-        if key not in st.session_state:  # the widget has since left the page
-            return
-        # Streamlit forgets a replaced widget's value, so a late echo of it looks like a change.
-        current, last_shown = st.session_state["revisions"][name]
-        if current == revision or (current == revision + 1 and st.session_state[key] != last_shown):
-            commit(st.session_state[key])
+def keep(name: str) -> Commit:
+    """For a page's own choice, which outlasts a visit to another page but is in no link."""
+    return lambda state, value: actions.choose(state, name, value)
 
-    return {"key": key, "on_change": on_change}
+
+def button(
+    label: str,
+    action: Callable[..., State],
+    *arguments: Any,
+    name: str = "",
+    lasting: bool = False,
+    **more: Any,
+) -> None:
+    """A `lasting` one does the same whatever run is on screen."""
+    session = current.get().session
+    key = session.bind_button(
+        name or label, lambda state, _: action(state, *arguments), lasting=lasting
+    )
+    st.button(label, key, on_click=session.clicked.append, args=(key,), **more)
+
+
+def menu(label: str, name: str, options: Mapping[str, object], commit: Commit) -> None:
+    labels = {option: str(text) for option, text in options.items()}
+    key = bound(name, None, lambda state, chosen: commit(state, chosen) if chosen else state)
+    st.menu_button(label, list(labels), key=key, format_func=labels.__getitem__, size="small")
 
 
 def select(
-    label: str,
-    name: str,
-    options: Mapping[Any, object],
-    value: object,
-    commit: Callable[[Any], None],
-    **more: Any,
+    label: str, name: str, options: Mapping[Any, object], value: object, commit: Commit, **more: Any
 ) -> None:
     """`options` maps values to labels. A value that is not among them is shown as it is."""
     labels = {option: str(text) for option, text in options.items()}
     labels.setdefault(value, str(value))
+    index, key = list(labels).index(value), bound(name, value, commit)
     st.selectbox(
-        label,
-        list(labels),
-        index=list(labels).index(value),
-        format_func=lambda option: labels.get(option, option),
-        **bound(f"{name}-{language.get()}", value, commit),
-        **more,
+        label, list(labels), index, lambda option: labels.get(option, option), key=key, **more
     )
 
 
-def field(label: str, name: str, value: str, commit: Callable[[str], None], **more: Any) -> None:
-    st.text_input(label, value, **bound(name, value, commit), **more)
+def field(label: str, name: str, value: str, commit: Commit, **more: Any) -> None:
+    st.text_input(label, value, key=bound(name, value, commit), **more)
 
 
 def buttons(
-    label: str,
-    name: str,
-    options: Mapping[Any, object],
-    value: Any,
-    commit: Callable[[Any], None],
-    **more: Any,
+    label: str, name: str, options: Mapping[Any, object], value: Any, commit: Commit, **more: Any
 ) -> None:
     labels = {option: str(text) for option, text in options.items()}
+    key = bound(name, value, commit)
     st.segmented_control(
         label,
         list(labels),
         default=value,
         required=True,
         format_func=labels.__getitem__,
-        **bound(f"{name}-{language.get()}", value, commit),
+        key=key,
         **more,
     )
 
 
-def choices() -> dict[str, Any]:
-    """What a page remembers for itself. It outlasts a visit to another page, but is in no link."""
-    kept: dict[str, Any] = st.session_state.setdefault("choices", {})
-    return kept
+def pills(
+    label: str,
+    name: str,
+    options: Mapping[Any, object],
+    chosen: Iterable[Any],
+    commit: Commit,
+    **more: Any,
+) -> None:
+    """Any number of the options."""
+    labels, chosen = {option: str(text) for option, text in options.items()}, list(chosen)
+    key = bound(name, chosen, commit)
+    st.pills(
+        label,
+        list(labels),
+        selection_mode="multi",
+        default=chosen,
+        format_func=labels.__getitem__,
+        wrap=True,
+        key=key,
+        **more,
+    )
 
 
-def keep(name: str) -> Callable[[Any], None]:
-    return lambda value: choices().update({name: value})
+def number(
+    label: str, name: str, low: int, high: int, value: int, commit: Commit, **more: Any
+) -> None:
+    key = bound(
+        f"{name}-{high}", value, lambda state, new: commit(state, low if new is None else new)
+    )
+    st.number_input(label, low, high, value, key=key, **more)
 
 
 def choose(
     label: str, name: str, options: Mapping[Any, object], default: Any = None, **more: Any
 ) -> Any:
     """A row of buttons whose choice is the page's own."""
-    value = choices().get(name, default)
+    value = current.get().choices.get(name, default)
     value = value if value in options else next(iter(options))
     buttons(label, name, options, value, keep(name), **more)
     return value
@@ -107,28 +129,13 @@ def choose(
 
 def count(label: str, name: str, most: int, width: Any = 140, **more: Any) -> int:
     """A number from 1 to `most` that is the page's own."""
-    value: int = max(1, min(most, choices().get(name) or 1))
-    commit = bound(f"{name}-{most}", value, keep(name))
-    st.number_input(
-        label, 1, max(most, 1), value, disabled=most <= 1, width=width, **commit, **more
-    )
+    value: int = max(1, min(most, current.get().choices.get(name, 1)))
+    number(label, name, 1, max(most, 1), value, keep(name), disabled=most <= 1, width=width, **more)
     return value
 
 
-def fragment(function: Callable[P, None]) -> Callable[P, None]:
-    """`st.fragment`, in the visitor's language: a fragment reruns without `app.py`."""
-
-    @st.fragment
-    @wraps(function)
-    def in_language(*args: P.args, **kwargs: P.kwargs) -> None:
-        language.set(st.session_state["language"])
-        token = in_fragment.set(True)
-        try:
-            function(*args, **kwargs)
-        finally:
-            in_fragment.reset(token)
-
-    return in_language
+def error(cause: object) -> None:
+    st.error(literal(cause), icon=":material/error:")
 
 
 def literal(text: object) -> str:

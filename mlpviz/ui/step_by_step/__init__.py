@@ -3,19 +3,19 @@
 import streamlit as st
 
 from mlpviz.ui.shell import browser
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.page import Page
 from mlpviz.ui.step_by_step.seeds import show_seeds
 from mlpviz.ui.step_by_step.selection import choose_place
 from mlpviz.ui.step_by_step.working import show_diagram, show_working
 
 
-def show(visitor: Visitor) -> None:
-    selection = choose_place(visitor)
+def show(page: Page) -> None:
+    selection = choose_place(page)
     diagram, working = st.columns([2, 3], gap="medium")
     with diagram:
         show_diagram(selection)
     with working:
         show_working(selection)
-    if visitor.view.shows("views"):
+    if page.view.shows("views"):
         show_seeds(selection)
     browser.mount("formulas", "formulas", None)

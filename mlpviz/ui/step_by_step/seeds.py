@@ -7,11 +7,13 @@ from mlpviz.experiment.link import read_link
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import revise
 from mlpviz.network.forward import forward
+from mlpviz.state import actions
+from mlpviz.state.model import State
 from mlpviz.text import _, language
 from mlpviz.training.examples import examples_of
 from mlpviz.training.jobs import in_one_go
 from mlpviz.training.snapshot import first_snapshot, layers_at
-from mlpviz.ui.shell import browser
+from mlpviz.ui.shell import browser, widgets
 from mlpviz.ui.step_by_step.matrices import matrix_term
 from mlpviz.ui.step_by_step.selection import StepSelection
 
@@ -44,23 +46,24 @@ def show_seeds(selection: StepSelection) -> None:
                 width="content",
             )
             for name in ("dense-jax-10", "dense-jax-20"):
-                if st.button(str(PRESETS[name].label), key=name, size="small"):
-                    selection.visitor.open(read_link(PRESETS[name].link))
-                    st.rerun()
+                widgets.button(str(PRESETS[name].label), _open_preset, name, size="small")
+
+
+def _open_preset(state: State, name: str) -> State:
+    return actions.open_link(state, read_link(PRESETS[name].link))
 
 
 def _seed(selection: StepSelection, index: int) -> None:
-    visitor = selection.visitor
+    page, name = selection.page, f"seed-{index}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seed = st.number_input(
-            _("Seed"), 0, MAX_SEED, 10 * (index + 1), key=f"seed-{index}", width=140
-        )
+        seed = page.choices.get(name, 10 * (index + 1))
+        widgets.number(_("Seed"), name, 0, MAX_SEED, seed, widgets.keep(name), width=140)
         changes = {"seed": str(seed), "weights": "", "model": ""}
-        st.button(_("Use these"), key=f"use-seed-{index}", on_click=visitor.change, args=(changes,))
+        widgets.button(_("Use these"), actions.change, changes, name=f"use-{name}")
 
     def drawn() -> list[dict[str, object]]:
         experiment, digits = (
-            revise(visitor.experiment, changes | {"edits": ""}),
+            revise(page.experiment, changes | {"edits": ""}),
             selection.formulas.digits,
         )
         layers = layers_at(experiment, first_snapshot(experiment))
@@ -81,12 +84,6 @@ def _seed(selection: StepSelection, index: int) -> None:
             for name, values in parts.items()
         ]
 
-    terms = visitor.remember(
-        f"seed-{index}",
-        lambda: visitor.work(in_one_go(drawn)),
-        seed,
-        selection.layer,
-        selection.formulas.digits,
-        language.get(),
-    )
+    key = (page.run, "drawn", seed, selection.layer, selection.digits, language.get())
+    terms = page.result(key, lambda: in_one_go(drawn))
     browser.mount("matrices", f"seed-matrices-{index}", {"terms": terms})

@@ -1,7 +1,6 @@
 """What is being worked on: a row, a stop on the way, a neuron and one of its weights."""
 
-import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import streamlit as st
@@ -9,87 +8,65 @@ import torch
 
 from mlpviz.analysis.worked import Worked, work_through
 from mlpviz.experiment.values import cleaned, real
+from mlpviz.lazy import lazy
+from mlpviz.state import actions
+from mlpviz.state.cells import TypedRow, retype, typed_row
+from mlpviz.state.model import State
 from mlpviz.text import InputError, _
 from mlpviz.training.examples import Examples, examples_of
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment
-from mlpviz.ui.inside.options import epoch_control
 from mlpviz.ui.shell import widgets
-from mlpviz.ui.shell.controls import control
-from mlpviz.ui.shell.visitor import Visitor
+from mlpviz.ui.shell.controls import control, epoch_control
+from mlpviz.ui.shell.page import Page
 from mlpviz.views.formulas import Formulas
 from mlpviz.views.walk import WalkStop, stops
 
 
-@dataclass(frozen=True)
-class Typed:
-    """Values typed over a row's inputs, by position, and over its target. They change no run."""
-
-    row: int
-    inputs: tuple[tuple[int, float], ...] = ()
-    target: float | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class StepSelection:
-    """`source` is the input whose weight is followed, or None for the bias."""
+    """What the page explains. `source` is the input whose weight is followed, or None for the bias."""
 
-    visitor: Visitor
-    typed: Typed
+    page: Page
+    typed: TypedRow
     digits: int
     stop: WalkStop
     layer: int
     neuron: int
     source: int | None
 
-    @property
+    @lazy
     def worked(self) -> Worked:
-        """Kept by the visitor: a widget's callback holds the selection, and must hold no tensors."""
-        return self.visitor.measured("worked", partial(_work, self.typed), self.typed)
+        return self.page.measured("worked", partial(_work, self.typed), self.typed)
 
     @property
     def formulas(self) -> Formulas:
         return Formulas(self.worked, self.digits)
 
 
-def _typed(visitor: Visitor, row: int) -> Typed:
-    dataset, typed = widgets.choices().get("typed", (None, None))
-    return (
-        typed
-        if dataset and dataset() is visitor.experiment.dataset and typed.row == row
-        else Typed(row)
-    )
-
-
-def retype(visitor: Visitor, typed: Typed) -> None:
-    widgets.choices()["typed"] = (weakref.ref(visitor.experiment.dataset), typed)
-
-
-def row_examples(moment: Moment, typed: Typed) -> Examples:
+def row_examples(moment: Moment, typed: TypedRow) -> Examples:
     experiment, device = moment.experiment, moment.run.device
     row = examples_of(experiment, slice(typed.row, typed.row + 1), device)
-    inputs, wanted = row.inputs.clone(), row.targets
+    inputs, targets = row.inputs.clone(), row.targets
     for position, value in typed.inputs:
         inputs[0, position] = value
-    if typed.target is not None and wanted is not None:
+    if typed.target is not None and targets is not None:
         target = torch.tensor([[typed.target]], dtype=torch.float64)
         target = target[0].long() if experiment.dataset.classes else target
-        wanted = experiment.objective.encode(target, experiment.dtype).to(device)
-    return Examples(inputs, wanted, None)
+        targets = experiment.objective.encode(target, experiment.dtype).to(device)
+    return Examples(inputs, targets, None)
 
 
-def _work(typed: Typed, moment: Moment) -> Job[Worked]:
+def _work(typed: TypedRow, moment: Moment) -> Job[Worked]:
     return work_through(moment.layers, moment.experiment.objective, row_examples(moment, typed))
 
 
-def choose_place(visitor: Visitor) -> StepSelection:
-    moment, experiment = visitor.moment(), visitor.experiment
+def choose_place(page: Page) -> StepSelection:
+    moment, experiment = page.moment(), page.experiment
     if not (rows := len(experiment.dataset.raw.rows)):
         raise InputError("There are no rows yet. Add some on Playground, or choose other data.")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        stop = _choose_stop(
-            visitor, stops(len(moment.layers), experiment.dataset.targets is not None)
-        )
+        stop = _choose_stop(page, stops(len(moment.layers), experiment.dataset.targets is not None))
         row = (
             widgets.count(
                 _("Row"),
@@ -110,55 +87,47 @@ def choose_place(visitor: Visitor) -> StepSelection:
             )
             - 1
         )
-        source = _choose_source(sources) if stop.phase in ("backward", "update") else 0
+        source = _choose_source(page, sources) if stop.phase in ("backward", "update") else 0
         st.space("stretch")
-        digits = _options(visitor)
-    return StepSelection(visitor, _typed(visitor, row), digits, stop, layer, neuron, source)
+        digits = _options(page)
+    return StepSelection(page, typed_row(page.state, row), digits, stop, layer, neuron, source)
 
 
-def _choose_stop(visitor: Visitor, route: list[WalkStop]) -> WalkStop:
-    index = min(visitor.view.walk, len(route)) - 1
+def _choose_stop(page: Page, route: list[WalkStop]) -> WalkStop:
+    index = min(page.view.walk, len(route)) - 1
 
-    def go(to: int) -> None:
-        visitor.set("walk", str(1 + max(0, min(to, len(route) - 1))))
+    def go(state: State, to: int) -> State:
+        return actions.set_view(state, walk=1 + max(0, min(to, len(route) - 1)))
 
-    def move(by: int) -> None:
-        go(min(visitor.view.walk, len(route)) - 1 + by)
+    def move(state: State, by: int) -> State:
+        return go(state, min(state.view.walk, len(route)) - 1 + by)
 
     labels = dict(enumerate(stop.label for stop in route))
     if len(route) > 1:
-        st.button(_("Back"), disabled=index == 0, on_click=move, args=(-1,))
+        widgets.button(_("Back"), move, -1, disabled=index == 0)
+        help_text = _("Forward to the loss, back through the chain rule, then the update.")
         widgets.select(
-            _("Step"),
-            f"stop-{len(route)}",
-            labels,
-            index,
-            go,
-            width=160,
-            help=_("Forward to the loss, back through the chain rule, then the update."),
+            _("Step"), f"stop-{len(route)}", labels, index, go, width=160, help=help_text
         )
-        st.button(
-            _("Next"), disabled=index == len(route) - 1, on_click=move, args=(1,), type="primary"
-        )
+        widgets.button(_("Next"), move, 1, disabled=index == len(route) - 1, type="primary")
     return route[index]
 
 
-def _choose_source(sources: int) -> int | None:
+def _choose_source(page: Page, sources: int) -> int | None:
     label, help_text = _("From input"), _("The weight whose gradient is followed.")
     source = widgets.count(label, "source", sources, width=124, help=help_text) - 1
-    return (
-        None
-        if st.toggle(_("Bias"), key="follow-bias", help=_("Follow the bias instead."))
-        else source
-    )
+    bias = page.choices.get("follow-bias", False)
+    key = widgets.bound("follow-bias", bias, widgets.keep("follow-bias"))
+    st.toggle(_("Bias"), bias, key, _("Follow the bias instead."))
+    return None if bias else source
 
 
-def _options(visitor: Visitor) -> int:
-    precise = visitor.experiment.precision == "float64"
-    if not visitor.view.shows("views"):
+def _options(page: Page) -> int:
+    precise = page.experiment.precision == "float64"
+    if not page.view.shows("views"):
         return 4
     with st.popover(_("Options")):
-        epoch_control(visitor)
+        epoch_control(page)
         digits: int = widgets.choose(
             _("Digits shown"),
             f"digits-{precise}",
@@ -166,20 +135,21 @@ def _options(visitor: Visitor) -> int:
             9 if precise else 4,
             help=_("Only what is shown is rounded."),
         )
-        control(visitor, "precision", "desk")
-        control(visitor, "freeze", "desk")
+        control(page, "precision", "options")
+        control(page, "freeze", "options")
     return digits
 
 
 def choose_target(selection: StepSelection) -> None:
     """The row's class or value, which may be changed for this page alone."""
-    visitor, typed = selection.visitor, selection.typed
-    dataset = visitor.experiment.dataset
+    page, typed = selection.page, selection.typed
+    dataset = page.experiment.dataset
     assert dataset.targets is not None
 
-    def commit(text: object) -> None:
-        with visitor.refusing():
-            retype(visitor, Typed(typed.row, typed.inputs, real()(cleaned(str(text)))))
+    def commit(state: State, text: object) -> State:
+        return retype(
+            state, replace(typed_row(state, typed.row), target=real()(cleaned(str(text))))
+        )
 
     help_text = _("What this row should give. A change here leaves the data alone.")
     if dataset.classes:

@@ -8,17 +8,13 @@ import streamlit as st
 from mlpviz.analysis.worked import finite_difference, losses_after_steps, work_through
 from mlpviz.network.activations import ACTIVATIONS
 from mlpviz.network.losses import LOSSES
+from mlpviz.state import actions
+from mlpviz.state.cells import TypedRow, retype
 from mlpviz.text import _, short
 from mlpviz.training.jobs import in_one_go
 from mlpviz.ui.shell import browser, widgets
 from mlpviz.ui.step_by_step import matrices
-from mlpviz.ui.step_by_step.selection import (
-    StepSelection,
-    Typed,
-    choose_target,
-    retype,
-    row_examples,
-)
+from mlpviz.ui.step_by_step.selection import StepSelection, choose_target, row_examples
 from mlpviz.views.walk import walk_diagram
 
 _MAX_SCRATCH_STEPS = 20
@@ -29,7 +25,7 @@ def show_diagram(selection: StepSelection) -> None:
         selection.worked, selection.stop, selection.layer, selection.neuron, selection.source
     )
     browser.chart(figure, "walk", _("The network, with the part at work lit"))
-    epoch, steps, _rows = selection.visitor.moment().position
+    epoch, steps, _rows = selection.page.moment().position
     when = _("Epoch {epoch:,}", epoch=epoch) + (
         _(" and {steps} steps", steps=steps) if steps else ""
     )
@@ -37,11 +33,9 @@ def show_diagram(selection: StepSelection) -> None:
         _("{when}, in evaluation mode. The 1s carry the biases.", when=when),
         text_alignment="center",
     )
-    if selection.typed != Typed(selection.typed.row):
-        st.button(
-            _("Back to the row as it is in the data"),
-            on_click=retype,
-            args=(selection.visitor, Typed(selection.typed.row)),
+    if selection.typed != TypedRow(selection.typed.row):
+        widgets.button(
+            _("Back to the row as it is in the data"), retype, TypedRow(selection.typed.row)
         )
 
 
@@ -59,12 +53,12 @@ def _forward(selection: StepSelection) -> None:
         )
     )
     matrices.show_product(selection)
-    moment, neurons = selection.visitor.moment(), len(selection.worked.layers[selection.layer].bias)
+    moment, neurons = selection.page.moment(), len(selection.worked.layers[selection.layer].bias)
     if matrices.edits_the_data(selection) and neurons == 1:
         for row in range(len(moment.experiment.rows)):
-            worked = selection.visitor.work(
+            worked = selection.page.work(
                 work_through(
-                    moment.layers, selection.worked.objective, row_examples(moment, Typed(row))
+                    moment.layers, selection.worked.objective, row_examples(moment, TypedRow(row))
                 )
             )
             st.caption(_("Row {number}", number=row + 1))
@@ -110,7 +104,12 @@ def _backward(selection: StepSelection) -> None:
     st.latex(selection.formulas.chain(*place))
     if worked.backs[selection.layer].slope is not None:
         st.caption(f"${selection.formulas.slope(selection.layer)}$")
-    difference = selection.visitor.work(in_one_go(partial(finite_difference, worked, *place)))
+    difference = selection.page.measured(
+        "difference",
+        lambda _moment: in_one_go(partial(finite_difference, worked, *place)),
+        selection.typed,
+        place,
+    )
     values = (worked.gradient(*place), worked.autograd(*place), difference.slope)
     heading = [
         _("Chain rule"),
@@ -134,8 +133,8 @@ def _backward(selection: StepSelection) -> None:
 
 
 def _update(selection: StepSelection) -> None:
-    visitor, worked = selection.visitor, selection.worked
-    lr, frozen = float(visitor.setting("lr")), visitor.experiment.freeze == "biases"
+    page, worked = selection.page, selection.worked
+    lr, frozen = float(page.state.setting("lr")), page.experiment.freeze == "biases"
     st.markdown(
         _(
             "**Each weight takes a step against its gradient,** of learning rate η = {lr}.",
@@ -148,14 +147,20 @@ def _update(selection: StepSelection) -> None:
         # A step is often too small to show in four digits.
         precise = replace(selection.formulas, digits=max(7, selection.formulas.digits))
         st.latex(precise.update(selection.layer, selection.neuron, selection.source, lr))
-    applied = visitor.remember("applied", list[float], worked)
-    st.button(
+    here = (page.state.revision, page.state.place.step, selection.typed)
+    where, steps = page.choices.get("scratch-steps", (here, 0))
+    steps = steps if where == here else 0
+    widgets.button(
         _("Apply"),
+        actions.choose,
+        "scratch-steps",
+        (here, steps + 1),
         type="primary",
-        disabled=len(applied) >= _MAX_SCRATCH_STEPS,
+        disabled=steps >= _MAX_SCRATCH_STEPS,
         help=_("One plain SGD step on this row, for every weight, on a scratch copy."),
-        on_click=partial(_apply, selection, applied, lr, frozen),
     )
+    job = losses_after_steps(worked, lr, steps, frozen_biases=frozen)
+    applied = page.measured("scratch", lambda _moment: job, selection.typed, steps) if steps else []
     assert worked.trace.gradients
     rows = [
         [step, selection.formulas.text(loss)]
@@ -163,10 +168,4 @@ def _update(selection: StepSelection) -> None:
     ]
     widgets.table(
         [_("Steps on a scratch copy"), _("This row's loss")], rows, _("The loss after each step")
-    )
-
-
-def _apply(selection: StepSelection, applied: list[float], lr: float, frozen: bool) -> None:
-    applied[:] = selection.visitor.work(
-        losses_after_steps(selection.worked, lr, len(applied) + 1, frozen_biases=frozen)
     )

@@ -1,22 +1,21 @@
 """Frames of a run that is playing, made a little ahead of the screen."""
 
+import asyncio
 import math
 import time
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from mlpviz.experiment.limits import MAX_EPOCHS
 from mlpviz.experiment.view import SPEEDS, StopRule
-from mlpviz.server.players import CROWD
+from mlpviz.routes.wire import pack
+from mlpviz.server.core import SMALL_RESULT_BYTES, Server, cost_of
 from mlpviz.server.queue import JobHandle
-from mlpviz.server.shared import cost_of, submit
 from mlpviz.text import Message, language, short
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment, Run
 from mlpviz.training.snapshot import Snapshot
-from mlpviz.ui.shell.wire import pack
 from mlpviz.views.frames import FrameRenderer, Options
 
 # How far ahead frames are made. When nobody takes them the work stops there.
@@ -32,9 +31,6 @@ _COARSE_FROM_SECONDS = 0.08
 _MAX_LEAPED_STEPS = 200
 _FRAMES_KEPT = 200
 
-# For a run that several are playing, its latest frames: each is drawn once for them all.
-_drawn: WeakKeyDictionary[Run, dict[Hashable, tuple[Snapshot, bytes]]] = WeakKeyDictionary()
-
 
 class Frame(NamedTuple):
     """A packed frame, and its moment: holding that makes Pause instant.
@@ -49,85 +45,94 @@ class Frame(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """All that frames depend on, other than their steps."""
+
     run: Run
+    renderer: FrameRenderer
     options: Options
     speed: str
     stop: StopRule
 
 
 class FrameProducer:
-    """`ending` says why play stops after the last shot, once it does.
+    """Makes one player's frames, in the queue.
 
-    `rest` is how long the player should wait before it asks again.
+    `ending` says why play stops after the last frame, once it does, and `rest` how long the player
+    should wait before it asks again.
     """
 
-    def __init__(self, settings: Settings, camera: FrameRenderer, start: int) -> None:
+    def __init__(
+        self, server: Server, settings: Settings, start: int, before: "FrameProducer | None"
+    ) -> None:
         self.settings = settings
         self.ending: Message | None = None
         self.rest = 0.0
-        self._camera, self._speed = camera, SPEEDS[settings.speed]
-        self._stop, self._load = settings.stop, cost_of(settings.run.experiment)
-        self._shots: list[Frame] = []
+        self._server, self._players, self._speed = server, server.players, SPEEDS[settings.speed]
+        self._earlier = before._frames if before else []  # which hold the snapshot to start from
+        self._stop, self._cost = settings.stop, cost_of(settings.run.experiment)
+        self._frames: list[Frame] = []
         self._start = self._taken = start
         self._head: Moment | None = None
         self._step_seconds = self._since_slow_parts = self._frame_cost = 0.0
         self._recent_epochs = self._recent_seconds = 0.0
-        self._ticket: JobHandle[None] | None = None
+        self._handle: JobHandle[None] | None = None
 
     def continues(self, after: int) -> bool:
-        return after == self._start or any(shot.moment.step == after for shot in self._shots)
+        return after == self._start or any(frame.moment.step == after for frame in self._frames)
 
     def close(self) -> None:
-        if self._ticket:
-            self._ticket.cancel()
+        if self._handle:
+            self._handle.cancel()
 
     @property
     def progress(self) -> float:
         """Of catching up with the screen, as after a server's restart."""
-        return self._ticket.progress if self._ticket and not self._head else 0.0
+        return self._handle.progress if self._handle and not self._head else 0.0
 
-    def take(self, after: int, on_screen: int) -> tuple[list[Frame], Message | None]:
-        """The shots past `after`. Asking twice gives them again, so a lost answer does no harm."""
-        while len(self._shots) > 1 and self._shots[1].moment.step <= on_screen:
-            self._start = self._shots.pop(0).moment.step
+    async def take(self, after: int, on_screen: int) -> tuple[list[Frame], Message | None]:
+        """The frames past `after`. Asking twice gives them again, so a lost answer does no harm."""
+        while len(self._frames) > 1 and self._frames[1].moment.step <= on_screen:
+            self._start = self._frames.pop(0).moment.step
         self._taken = after
-        ticket = self._keep_working()
-        # The player waits, not this thread, which could not answer a control meanwhile.
-        deadline = time.monotonic() + (0.1 if CROWD.pace.rest < _USUAL_REST_SECONDS else 0)
-        while not ticket.wait(0) and len(self._ahead()) < 2 and time.monotonic() < deadline:
-            ticket.wait(0.008)
-        ending, shots = self.ending, self._ahead()
-        if shots:
-            self._taken = shots[-1].moment.step
+        handle = self._keep_working()
+        deadline = time.monotonic() + (0.1 if self._players.pace.rest < _USUAL_REST_SECONDS else 0)
+        while not handle.wait(0) and len(self._ahead()) < 2 and time.monotonic() < deadline:
+            await asyncio.sleep(0.008)
+        ending, frames = self.ending, self._ahead()
+        if frames:
+            self._taken = frames[-1].moment.step
         # The first answers come quickly so that Play moves at once; later ones are worth a trip.
-        usual = max(_USUAL_REST_SECONDS, CROWD.pace.rest)
-        self.rest = min(usual, 2 * self.rest or max(0.02, CROWD.pace.rest / 4))
+        usual = max(_USUAL_REST_SECONDS, self._players.pace.rest)
+        self.rest = min(usual, 2 * self.rest or max(0.02, self._players.pace.rest / 4))
         self._keep_working()
-        return shots, ending
+        return frames, ending
 
-    def seconds_each(self, shots: list[Frame]) -> float:
+    def seconds_each(self, frames: list[Frame]) -> float:
         """Playback keeps to the pace at which frames can be made."""
-        totals = (sum(shot.seconds for shot in shots), sum(shot.cost for shot in shots))
-        return max(totals) / len(shots) if shots else self._speed.seconds
+        totals = (sum(frame.seconds for frame in frames), sum(frame.cost for frame in frames))
+        return max(totals) / len(frames) if frames else self._speed.seconds
 
     def _ahead(self) -> list[Frame]:
-        return [shot for shot in list(self._shots) if shot.moment.step > self._taken]
+        return [frame for frame in list(self._frames) if frame.moment.step > self._taken]
 
     def _keep_working(self) -> JobHandle[None]:
-        ended = self._ticket
-        if ended is None or ended.done.is_set():
-            self._ticket = None
+        ended = self._handle
+        if ended is None or ended.ended.done():
+            self._handle = None
             if ended and not ended.dropped:
                 ended.result()  # raises what the job raised
-            self._ticket = submit(self._produce(), self._load, urgent=self._head is None)
-        assert self._ticket
-        return self._ticket
+            self._handle = self._server.submit(
+                self._produce(), self._cost, urgent=self._head is None
+            )
+        assert self._handle
+        return self._handle
 
     def _produce(self) -> Job[None]:
         if self._head is None:
             self._head = yield from self.settings.run.seek(self._start)
+            self._earlier = []
             self._drop_goals_already_met(self._head)
-        deadline = time.monotonic() + (_LONGEST_JOB_SECONDS if self._load.heavy else math.inf)
+        deadline = time.monotonic() + (_LONGEST_JOB_SECONDS if self._cost.heavy else math.inf)
         while not self.ending and time.monotonic() < deadline and not self._far_ahead():
             began, before = time.monotonic(), self._head
             if stride := self._stride():
@@ -139,8 +144,8 @@ class FrameProducer:
                 packet = yield from self._picture(moment)
                 self._frame_cost, cost = time.monotonic() - trained, time.monotonic() - began
                 epochs = moment.position.epoch - before.position.epoch
-                self._shots.append(shot := Frame(moment, packet, cost, self._seconds_for(epochs)))
-                self._since_slow_parts += max(shot.cost, shot.seconds)
+                self._frames.append(frame := Frame(moment, packet, cost, self._seconds_for(epochs)))
+                self._since_slow_parts += max(frame.cost, frame.seconds)
                 self._recent_epochs = 0.9 * self._recent_epochs + epochs
                 self._recent_seconds = 0.9 * self._recent_seconds + cost
                 self._head = moment
@@ -148,38 +153,42 @@ class FrameProducer:
 
     def _far_ahead(self) -> bool:
         ahead = self._ahead()
-        return len(ahead) * self.seconds_each(ahead) >= LEAD_SECONDS + 1.5 * CROWD.pace.rest
+        return len(ahead) * self.seconds_each(ahead) >= LEAD_SECONDS + 1.5 * self._players.pace.rest
 
     def _seconds_for(self, epochs: int) -> float:
         if self._speed.epochs:
             return self._speed.seconds * max(1, epochs)
-        return max(self._speed.seconds, CROWD.pace.frame)
+        return max(self._speed.seconds, self._players.pace.frame)
 
     def _picture(self, moment: Moment) -> Job[bytes]:
-        options = replace(self.settings.options, coarse=CROWD.pace.frame > _COARSE_FROM_SECONDS)
+        players = self._players
+        options = replace(self.settings.options, coarse=players.pace.frame > _COARSE_FROM_SECONDS)
         slow_parts = self._since_slow_parts >= _SLOW_PARTS_SECONDS or options.coarse
-        self._since_slow_parts *= not slow_parts
-        drawn = _drawn.setdefault(moment.run, {})
+        if slow_parts:
+            self._since_slow_parts = 0
+        # Where several play one run, each of its latest frames is drawn once for them all.
+        drawn: dict[Hashable, tuple[Snapshot, bytes]] = {}
+        if players.size > players.runs + 1 and not self._cost.heavy:
+            drawn = self._server.store.get((moment.run, "frames"), dict, 16 * SMALL_RESULT_BYTES)
         key = (moment.step, options, slow_parts, language.get())
         if known := drawn.get(key):
             return known[1]
-        packet = pack((yield from self._camera.frame(moment, options, slow_parts=slow_parts)))
-        if CROWD.size > CROWD.runs + 1 and not self._load.heavy:
-            drawn[key] = (moment.snapshot, packet)
-            if len(drawn) > _FRAMES_KEPT // CROWD.runs:
-                del drawn[next(iter(drawn))]
+        frame = yield from self.settings.renderer.frame(moment, options, slow_parts=slow_parts)
+        drawn[key] = (moment.snapshot, packet := pack(frame))
+        if len(drawn) > _FRAMES_KEPT // max(1, players.runs):
+            del drawn[next(iter(drawn))]
         return packet
 
     def _stride(self) -> int:
         """In a crowd, the epochs to a frame: a power of two, so that players want the same frames."""
-        seconds, experiment = CROWD.pace.frame, self.settings.run.experiment
-        quick = not self._load.heavy and experiment.clock.step_at(1) <= _MAX_LEAPED_STEPS
+        seconds, experiment = self._players.pace.frame, self.settings.run.experiment
+        quick = not self._cost.heavy and experiment.clock.step_at(1) <= _MAX_LEAPED_STEPS
         if seconds <= 1.4 * self._speed.seconds or self._speed.epochs == 0 or not quick:
             return 0
         wanted = 1 / self._speed.seconds if self._speed.epochs else _FASTEST_IN_A_CROWD
         # Until it has been timed, a run that others are playing is taken to be quick.
         known = self._recent_epochs / self._recent_seconds if self._recent_seconds else 0
-        possible = known or _FASTEST_IN_A_CROWD / CROWD.runs
+        possible = known or _FASTEST_IN_A_CROWD / max(1, self._players.runs)
         return 1 << max(0, round(math.log2(min(wanted, possible) * seconds)))
 
     def _leap(self, moment: Moment, stride: int) -> Job[tuple[Moment, Message | None]]:

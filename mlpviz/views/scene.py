@@ -1,33 +1,34 @@
 """What the stage shows all through a run: its backdrop, titles, legend and tools."""
 
-import zlib
 from typing import Any
 
 from mlpviz.data.dataset import takes_drawn_points
+from mlpviz.data.sources import SOURCES
 from mlpviz.experiment.limits import MAX_HIDDEN_LAYERS
 from mlpviz.figures import style
 from mlpviz.network.losses import LOSSES
 from mlpviz.text import _
-from mlpviz.ui.shell.wire import pack
 from mlpviz.views.data_plot import DataPlot
 from mlpviz.views.frames import FrameRenderer
 from mlpviz.views.legend import MAX_LEGEND_CLASSES, legend
 
 
-def describe_scenery(camera: FrameRenderer) -> dict[str, Any]:
-    plot = camera.plot
+def describe_scene(renderer: FrameRenderer) -> dict[str, Any]:
+    plot = renderer.plot
     experiment = plot.experiment
+    source = SOURCES[experiment.data]
     return {
-        "backdrop": (backdrop := pack(plot.backdrop)),
-        "backdropName": zlib.crc32(backdrop),
+        "backdrop": plot.backdrop,
         "title": _title(plot),
         "legend": legend(plot),
-        "columns": camera.diagram.describe(),
-        "panels": list(camera.panels().items()),
+        "columns": renderer.diagram.describe(),
+        "panels": list(renderer.panels().items()),
         "tools": _tools(plot),
+        "extensible": "classes" in source.uses
+        and experiment.classes < min(source.most_classes, MAX_LEGEND_CLASSES),
         "regions": plot.kind == "plane" and experiment.dataset.classes > 0,
         "loss": LOSSES[experiment.loss].label,
-        "classes": experiment.dataset.classes > 0,
+        "classes": experiment.dataset.classes,
         "tested": len(experiment.dataset.test) > 0,
         "growable": len(experiment.hidden) < MAX_HIDDEN_LAYERS,
         "untrainable": experiment.why_untrainable,

@@ -1,19 +1,22 @@
 // Variants side by side on one timeline. Python has made every frame; this shows the chosen one.
-import { calm } from "./frame.js";
+import { calm } from "./screen.js";
 import { legendEntry } from "./legend.js";
 import { Plot } from "./plot.js";
+import { send } from "./session.js";
 import { element, setText } from "./text.js";
 
 const FRAME_MS = 110;
 
-export function reel(host, send) {
-  host.className = "mv-stage mv-reel";
-  host.dataset.testid = "reel";
+export function variants(host) {
+  host.className = "mv-stage mv-comparison";
+  host.dataset.testid = "variants";
   let current;
   return {
-    update(content) {
+    update({ content, name, at }) {
+      const look = `${name} ${getComputedStyle(host).color}`;
+      if (current?.look === look) return;
       current?.close();
-      current = new Reel(host, content, send);
+      current = Object.assign(new Variants(host, content, at), { look });
     },
     close: () => current?.close(),
   };
@@ -21,10 +24,10 @@ export function reel(host, send) {
 
 const plotHost = () => element("div", { className: "mv-plot", role: "img" });
 
-class Reel {
-  constructor(host, content, send) {
-    Object.assign(this, { host, content, send });
-    const { words, epochs, at } = content;
+class Variants {
+  constructor(host, content, at) {
+    Object.assign(this, { host, content });
+    const { words, epochs } = content;
     this.button = element("button", { className: "mv-play", onclick: () => this.toggle() });
     this.epoch = element("b");
     this.timeline = element("input", { type: "range", min: 0, max: epochs.length - 1 });
@@ -45,7 +48,7 @@ class Reel {
       element("div", { className: "mv-transport" }, this.button, counter, this.timeline, legend),
       element(
         "div",
-        { className: `mv-reel-body ${this.panels.length === 2 ? "mv-pair" : ""}` },
+        { className: `mv-comparison-body ${this.panels.length === 2 ? "mv-pair" : ""}` },
         row("mv-variants", this.panels),
         row("mv-variant-curves", this.curves),
       ),
@@ -61,7 +64,7 @@ class Reel {
     const scores = element("p");
     const open = element("button", {}, this.content.words.open);
     open.ariaLabel = `${letter}: ${this.content.words.open}`;
-    open.onclick = () => this.send({ epoch: this.content.epochs[this.index], open: index });
+    open.onclick = () => send("open-variant", { at: this.index, variant: index });
     const badge = element("i", { style: `border-color:${colour}` }, letter);
     const section = element(
       "section",
@@ -120,7 +123,8 @@ class Reel {
   rest() {
     this.halt();
     this.show(this.index, false);
-    this.send({ epoch: this.content.epochs[this.index] });
+    const { epochs } = this.content;
+    send("variants-at", this.index === epochs.length - 1 ? {} : { epoch: epochs[this.index] });
   }
 
   close() {

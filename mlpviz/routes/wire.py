@@ -33,7 +33,8 @@ def pack(value: object) -> bytes:
             kind, shape, content = "packet", (len(item),), item
         else:
             array = item.astype(np.int32) if item.dtype == np.int64 else item
-            kind, shape, content = array.dtype.char, array.shape, array.tobytes()
+            # By name: the letter for int32 differs between Windows and Linux.
+            kind, shape, content = array.dtype.name, array.shape, array.tobytes()
         at, size = size, size + len(content) + -len(content) % 8
         blobs.append(_padded(content, b"\0"))
         return references.setdefault(id(item), {"$": kind, "at": at, "shape": shape})

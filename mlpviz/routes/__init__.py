@@ -1,0 +1,1 @@
+"""Plain HTTP beside Streamlit: the player's frames, and the files of `web/`."""

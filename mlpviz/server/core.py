@@ -1,0 +1,167 @@
+"""The server: one object that owns the store, the queues, the workers and the visitors."""
+
+import gc
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+import torch
+
+from mlpviz.analysis.diagnosis import Diagnosis, diagnose
+from mlpviz.data import dataset
+from mlpviz.data.settings import DataSettings
+from mlpviz.experiment import limits
+from mlpviz.experiment.settings import Experiment
+from mlpviz.server.memory import Budget, release_freed
+from mlpviz.server.players import ActivePlayers
+from mlpviz.server.queue import FairQueue, JobHandle
+from mlpviz.server.rates import Rates
+from mlpviz.server.store import Store
+from mlpviz.server.visitors import Visitor, Visitors
+from mlpviz.server.workers import WorkerPool
+from mlpviz.state.history import advance
+from mlpviz.state.model import Action, Place, State
+from mlpviz.text import InputError
+from mlpviz.training.devices import THREADS, choose_device
+from mlpviz.training.jobs import Job, SharedJob
+from mlpviz.training.run import Moment, Run
+
+T = TypeVar("T")
+
+_COLLECT_SECONDS = 30
+SMALL_RESULT_BYTES = limits.MEGABYTE // 4
+
+
+class JobCost(NamedTuple):
+    """Which queue a job goes to, and the bytes that it may take."""
+
+    heavy: bool = False
+    size: int = 0
+
+
+def cost_of(experiment: Experiment) -> JobCost:
+    """Edits never change the queue, so all jobs on a run and its offspring share one thread."""
+    parameters, rows = experiment.architecture.parameter_count, len(experiment.dataset.raw.rows)
+    heavy = parameters > 100_000 or rows * sum(experiment.architecture.widths) > 1_500_000
+    return JobCost(heavy, limits.working_bytes(experiment))
+
+
+class Server:
+    """What all visitors share. Nothing runs until `start`."""
+
+    def __init__(self) -> None:
+        self.store, self.visitors = Store(), Visitors()
+        self.budget = Budget(math.inf, self.store.evict)
+        self.players, self.workers = ActivePlayers(), WorkerPool()
+        self.strangers = Rates()  # for all requests without a known token together
+        # One step of a large network cannot be cut into slices, so such work has a thread of its
+        # own, whose jobs get about a player's share each while a class is playing.
+        self._queues = {
+            False: FairQueue("mlpviz-light"),
+            True: FairQueue("mlpviz-heavy", lambda jobs: max(0, self.players.light - 2) / jobs),
+        }
+
+    def start(self) -> None:
+        torch.set_num_threads(THREADS)
+        for queue in self._queues.values():
+            queue.start()
+
+    def submit(self, job: Job[T], cost: JobCost, *, urgent: bool = True) -> JobHandle[T]:
+        return self._queues[cost.heavy].submit(self.budget.claimed(job, cost.size), urgent=urgent)
+
+    def dispatch(self, visitor: Visitor, action: Action) -> State:
+        """Takes the visitor's state one action on."""
+        parents: list[Run] = []
+
+        def with_data(state: State) -> State:
+            parents.append(self.run(state.place, state.device))
+            return action(state)
+
+        with self.loading():
+            state = visitor.state = advance(visitor.state, with_data)
+        # An edited run starts from its parent's past. If memory is short, the page will say so.
+        with suppress(InputError):
+            self.run(state.place, state.device, *parents)
+        return state
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Within this, a new experiment's data waits for its memory and goes into the store."""
+        token = dataset.loader.set(self._load)
+        try:
+            yield
+        finally:
+            dataset.loader.reset(token)
+
+    def _load(self, settings: DataSettings) -> dataset.Dataset:
+        size = 4 * settings.points * settings.inputs + len(
+            settings.table.content if settings.table else ""
+        )
+
+        def make() -> dataset.Dataset:
+            with self.budget.claiming(3 * size):
+                return dataset.dataset_of(settings)
+
+        return self.store.get(("data", settings.data_key()), make, max(size, SMALL_RESULT_BYTES))
+
+    def run(self, place: Place, device: str, parent: Run | None = None) -> Run:
+        """The same run for everyone at this place."""
+        _data = self._load(experiment := place.experiment)  # held while the experiment takes it up
+        device = choose_device(device, experiment)
+
+        def make() -> Run:
+            related = parent if parent and parent.origin is place.saved else None
+            run = Run(experiment, device, related, place.saved)
+            run.worker = None if place.saved else self.workers.train
+            return run
+
+        size = limits.kept_bytes(experiment) + SMALL_RESULT_BYTES
+        return self.store.get(("run", experiment, device, place.saved), make, size)
+
+    def shared(
+        self, run: Run, key: tuple[Hashable, ...], job: Callable[[], Job[T]]
+    ) -> SharedJob[T]:
+        """Work on a run that is done once for everyone who asks with this key."""
+        size = limits.state_bytes(run.experiment) + SMALL_RESULT_BYTES
+        return self.store.get((run, *key), lambda: SharedJob(lambda _publish: job()), size)
+
+    def moment(self, run: Run, step: int) -> SharedJob[Moment]:
+        return self.shared(run, (step,), lambda: run.seek(step))
+
+    def diagnosis(self, moment: Moment) -> SharedJob[Diagnosis]:
+        return self.shared(moment.run, (moment.step, "diagnosis"), lambda: diagnose(moment))
+
+    def tidy(self) -> None:
+        """Called every second or so."""
+        connected = self.visitors.connected()
+        self.visitors.forget_those_who_left()
+        self.store.trim(
+            set().union(*(used for one in connected for used in one.shown.copy().values()))
+        )
+        self.budget.tidy()
+        self.players.count()
+        self.workers.adjust(self.players.runs, len(connected))
+
+    def keep_house(self, memory_limit: float) -> None:
+        """For the one server of a process: it takes over the collection of garbage."""
+
+        def loop() -> None:
+            for second in count(1):
+                time.sleep(1)
+                try:
+                    self.tidy()
+                    if second % _COLLECT_SECONDS == 0:
+                        release_freed()
+                except Exception:  # work that waits for memory depends on this thread
+                    logging.getLogger(__name__).exception("Housekeeping failed")
+
+        self.budget.limit = memory_limit
+        gc.freeze()
+        # A full collection stops everyone, so only the timer makes one.
+        gc.set_threshold(700, 10, 10**6)
+        threading.Thread(target=loop, name="mlpviz-house", daemon=True).start()

@@ -1,0 +1,47 @@
+"""Who is here. A visitor is a state, and a secret token by which its browser tab finds it again."""
+
+import secrets
+from time import monotonic
+
+from mlpviz.server.rates import Rates
+from mlpviz.state.model import State
+
+_KEPT_SECONDS = 120
+
+
+class Visitor:
+    """The owner of one state. `Server.dispatch` alone replaces it."""
+
+    def __init__(self, state: State, last_event: int) -> None:
+        self.token = secrets.token_urlsafe(16)
+        self.state = state
+        self.last_event = last_event  # the browser sends events again until they are confirmed
+        self.rates = Rates()
+        self.shown: dict[
+            bool, set[int]
+        ] = {}  # what its own run, and its lesson, last used of the store
+        self.left_at: float | None = None
+
+    def leave(self) -> None:
+        self.left_at = monotonic()
+
+
+class Visitors:
+    """Those connected, and for a while those who have left, who may only be reloading."""
+
+    def __init__(self) -> None:
+        self._by_token: dict[str, Visitor] = {}
+
+    def find(self, token: str) -> Visitor | None:
+        return self._by_token.get(token)
+
+    def add(self, visitor: Visitor) -> Visitor:
+        return self._by_token.setdefault(visitor.token, visitor)
+
+    def connected(self) -> list[Visitor]:
+        return [visitor for visitor in self._by_token.copy().values() if visitor.left_at is None]
+
+    def forget_those_who_left(self) -> None:
+        for token, visitor in self._by_token.copy().items():
+            if visitor.left_at is not None and visitor.left_at < monotonic() - _KEPT_SECONDS:
+                del self._by_token[token]

@@ -1,0 +1,1 @@
+"""A visitor's state as one frozen value, and the pure actions that turn it into the next."""

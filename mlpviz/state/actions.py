@@ -1,0 +1,141 @@
+"""Actions on the run and the view. One that cannot be done raises an `InputError`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from mlpviz.analysis.fixes import Fix
+from mlpviz.data.dataset import load_dataset
+from mlpviz.experiment.edits import Edit
+from mlpviz.experiment.keys import LIVE_SETTINGS, read_key
+from mlpviz.experiment.link import Link, read_keys, read_link
+from mlpviz.experiment.presets import PRESETS
+from mlpviz.experiment.revise import edited, revise
+from mlpviz.experiment.view import QUESTION_KEYS, VIEW_KEYS
+from mlpviz.state.model import AppliedFix, Messages, Place, State, Workspace
+from mlpviz.training.devices import choose_device
+from mlpviz.training.run import SavedState
+
+_UNDO_STEPS = 50
+
+
+def move(state: State, place: Place, *, undoable: bool = True) -> State:
+    _data = load_dataset(experiment := place.experiment)  # it may have been evicted
+    choose_device(state.device, experiment)
+    undo = state.work.undo
+    if undoable and place != state.place:
+        undo = (*undo, state.place)[-_UNDO_STEPS:]
+    state = state.changed(place=place, undo=undo, missing={})
+    return replace(state, revision=state.revision + 1, fix=None)
+
+
+def replace_run(state: State, place: Place, *, undoable: bool = True) -> State:
+    """Play stops, and events from what was drawn before this are dropped."""
+    state = move(state, place, undoable=undoable)
+    return replace(state, generation=state.generation + 1, playing=False)
+
+
+def show_workspace(state: State, work: Workspace) -> State:
+    """A lesson and the visitor's own run each wait aside while the other is shown."""
+    aside = state.work if bool(work.attempt) != bool(state.work.attempt) else state.aside
+    view = replace(work.view, lang=state.view.lang, present=state.view.present)
+    state = replace_run(replace(state, work=work, aside=aside), work.place)
+    return state.changed(view=view, missing=work.missing)
+
+
+def open_page(state: State, page: str) -> State:
+    """Leaving Lessons puts the lesson down, and coming back takes it up as it was."""
+    if page == state.work.page:
+        return state
+    if state.aside and (state.work.attempt or page == "lessons"):
+        state = show_workspace(state, state.aside)
+    return replace(state.changed(page=page), playing=False)
+
+
+def open_link(state: State, link: Link, saved: SavedState | None = None) -> State:
+    view = replace(link.view.displayed_as(state.view), epoch=0, step=0, lesson=state.view.lesson)
+    state = replace_run(state, Place(link.experiment, link.step, saved=saved)).changed(view=view)
+    return replace(state, messages=Messages(tuple(link.errors), tuple(link.notes)))
+
+
+def open_keys(state: State, keys: Mapping[str, str]) -> State:
+    """A link whose file is missing stays in the address, and opens once that file comes."""
+    state = open_link(state, link := read_keys(keys, state.uploads))
+    if any(keys.get(name) and not getattr(link.experiment, name) for name in ("table", "model")):
+        return replace(state, work=replace(state.work, missing=dict(keys)))
+    return state
+
+
+def open_on(state: State, page: str, link: Link, saved: SavedState | None = None) -> State:
+    """Makes the link the visitor's own run, on that page."""
+    state = open_page(state, page)
+    link = replace(link, view=replace(link.view, controls=state.view.controls))
+    return open_link(state, link, saved)
+
+
+def open_example(state: State, name: str) -> State:
+    return open_on(state, PRESETS[name].page, read_link(PRESETS[name].link))
+
+
+def change(state: State, changes: Mapping[str, str]) -> State:
+    """Starts again with other settings. The live ones stay as their controls show them."""
+    experiment = state.experiment
+    if (changed := revise(experiment, changes, state.uploads)) == experiment:
+        return state.changed()
+    in_force = {key: state.setting(key) for key in LIVE_SETTINGS if key not in changes}
+    return move(state, Place(revise(changed, in_force)))
+
+
+def edit(state: State, kind: str, where: tuple[int, ...], value: float) -> State:
+    """Changes a weight, a neuron or a live setting without starting again."""
+    step, saved = state.controls_step(), state.place.saved
+    experiment = edited(state.experiment, Edit(step, kind, where, value))
+    kept = saved if saved and saved.snapshot.step <= step else None
+    return move(state, Place(experiment, min(step, state.place.step), saved=kept))
+
+
+def set_key(state: State, key: str, text: str) -> State:
+    """What a control does with its link key."""
+    if key in VIEW_KEYS:
+        asked = {"ran": False} if key in QUESTION_KEYS else {}
+        return set_view(state, **asked, **{key: read_key(key, text, VIEW_KEYS)})
+    if key in LIVE_SETTINGS:
+        return edit(state, key, (), read_key(key, text))
+    return change(state, {key: text})
+
+
+def set_view(state: State, **values: Any) -> State:
+    return state.changed(view=replace(state.view, **values))
+
+
+def choose(state: State, name: str, value: object) -> State:
+    return state.changed(choices={**state.work.choices, name: value})
+
+
+def go_to(state: State, step: int, reached: int | None = None) -> State:
+    reached = state.place.reached if reached is None else reached
+    return move(state, replace(state.place, step=step, reached=reached), undoable=False)
+
+
+def report_position(state: State, step: int, reached: int, speed: str, *, playing: bool) -> State:
+    """Where the player is. It moved by itself, so the revision and the messages stay."""
+    place = replace(state.place, step=step, reached=reached)
+    work = replace(state.work, place=place, view=replace(state.view, speed=speed))
+    return replace(state, work=work, playing=playing)
+
+
+def use_device(state: State, name: str) -> State:
+    return move(replace(state, device=name), state.place)
+
+
+def undo(state: State) -> State:
+    if not (places := state.work.undo):
+        return state
+    return replace_run(state.changed(undo=places[:-1]), places[-1], undoable=False)
+
+
+def apply_fix(state: State, kind: str, fix: Fix) -> State:
+    step = fix.experiment.clock.step_at(fix.epoch)
+    same_run = fix.experiment == state.place.settings
+    place = replace(state.place, step=step) if same_run else Place(fix.experiment, step)
+    return replace(replace_run(state, place), fix=AppliedFix(kind, fix.label))

@@ -1,0 +1,152 @@
+"""One connection of a browser tab. It turns what the tab sends into actions on its visitor's state."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import Any
+
+import streamlit as st
+
+from mlpviz.server.core import Server
+from mlpviz.server.visitors import Visitor
+from mlpviz.state import events
+from mlpviz.state.events import Event
+from mlpviz.state.model import State
+
+Commit = Callable[[State, Any], State]
+
+_MAX_EVENTS = 200
+_MAX_STEPS_DONE = 2000
+_keys = count()
+
+
+@dataclass
+class Control:
+    """A widget as it was drawn: its key, the value that the browser has, and what a change does.
+
+    It belongs to one `generation` of the state, or with None means the same in any.
+    """
+
+    key: str
+    value: object
+    generation: int | None
+    commit: Commit
+
+
+class Session:
+    """Everything of a visitor's that Streamlit would otherwise hold until some later clean-up."""
+
+    def __init__(self) -> None:
+        self.visitor: Visitor | None = None
+        self.hello = 0  # the greeting that has been answered
+        self.runs = 0
+        self.lock = threading.Lock()  # with `fastReruns`, a script starts before the last has ended
+        self.controls: dict[str, Control] = {}
+        self.drawn: set[str] = set()
+        self.clicked: deque[str] = deque()  # keys; a callback can be interrupted if it does more
+        self.inbox: list[Event] = []  # events that only the page on show can act on
+
+    @property
+    def state(self) -> State:
+        assert self.visitor
+        return self.visitor.state
+
+    @property
+    def confirmed(self) -> int:
+        """The id of the last event that has been acted on."""
+        return self.visitor.last_event if self.visitor else 0
+
+    def close(self) -> None:
+        if self.visitor:
+            self.visitor.leave()
+
+    def bind(self, name: str, value: object, commit: Commit, *, keep_typed: bool = False) -> str:
+        """The key for a widget that has `value` as its default.
+
+        A widget is replaced, not set, when its value changes from elsewhere or the run is replaced.
+        So a message that was already on its way names a widget that is gone, and has no effect.
+        """
+        old, generation = self.controls.get(name), self.state.generation
+        if old and old.generation == generation and (keep_typed or old.value == value):
+            old.commit = commit
+        else:
+            self.controls[name] = Control(f"{name}-{next(_keys)}", value, generation, commit)
+        self.drawn.add(name)
+        return self.controls[name].key
+
+    def bind_button(self, name: str, commit: Commit, *, lasting: bool) -> str:
+        generation = None if lasting else self.state.generation
+        key = name if lasting else f"{name}-{generation}"
+        self.controls[name] = Control(key, _BUTTON, generation, commit)
+        self.drawn.add(name)
+        return key
+
+    def forget_undrawn(self) -> None:
+        self.controls = {name: self.controls[name] for name in self.drawn}
+
+    def receive(self, server: Server, start: State, sent: Mapping[str, Any]) -> None:
+        """`sent` is what `web/session.js` has not yet seen confirmed."""
+        hello = Event(sent.get("hello") or {})
+        if hello and hello.index("id") > self.hello:
+            self._greet(server, start, hello)
+        if not (visitor := self.visitor):
+            return
+        for event in map(Event, sent.get("events", [])[:_MAX_EVENTS]):
+            if event.index("id") <= visitor.last_event:
+                continue
+            if event.text("kind") == "page":  # leaving a field for another page commits the field
+                self.take_controls(server)
+            visitor.last_event = event.index("id")
+            if events.has_action(event):
+                server.dispatch(visitor, partial(events.handle, event=event))
+            else:
+                self.inbox = [event]
+        self.take_controls(server)
+
+    def _greet(self, server: Server, start: State, hello: Event) -> None:
+        """A tab that this server has seen goes on from its state, and any other from its address."""
+        self.close()
+        known = server.visitors.find(hello.text("token"))
+        state, last_event = (
+            (known.state, known.last_event) if known else (start, hello.index("confirmed"))
+        )
+        done = {str(name)[:100] for name in hello.get("done", [])[:_MAX_STEPS_DONE]}
+        visitor = Visitor(replace(state, done=state.done | done, playing=False), last_event)
+        server.dispatch(visitor, partial(events.arrive, event=hello))
+        if not known:  # as after a restart: what the browser has drawn is still current
+            counts = {name: hello.index(name) for name in ("generation", "revision")}
+            server.dispatch(visitor, lambda state: replace(state, **counts))  # type: ignore[arg-type]
+        self.visitor, self.hello = server.visitors.add(visitor), hello.index("id")
+        self.controls = {}
+
+    def take_controls(self, server: Server) -> bool:
+        """Acts on each widget that the browser has changed or pressed. Says if there was any."""
+        used = False
+        for control in list(self.controls.values()):
+            if (
+                control.value is not _BUTTON
+                and (new := st.session_state.get(control.key, control.value)) != control.value
+            ):
+                control.value, used = new, True
+                self._commit(server, control)
+        while self.clicked:
+            key, used = self.clicked.popleft(), True
+            for control in [one for one in self.controls.values() if one.key == key]:
+                self._commit(server, control)
+        return used
+
+    def _commit(self, server: Server, control: Control) -> None:
+        if self.visitor and control.generation in (None, self.state.generation):
+            server.dispatch(self.visitor, lambda state: control.commit(state, control.value))
+
+
+_BUTTON = object()
+
+
+@st.cache_resource(scope="session", on_release=Session.close, show_spinner=False)
+def connect() -> Session:
+    """Streamlit releases it as soon as the connection ends."""
+    return Session()

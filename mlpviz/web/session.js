@@ -1,0 +1,126 @@
+// The line to this visitor's state in Python. Events go with every message until they are confirmed,
+// so neither a rerun that is interrupted nor a connection that drops can lose one.
+
+import { entry, pageOf, root, write } from "./history.js";
+import { Player } from "./player.js";
+import { calm, setUpScreen } from "./screen.js";
+import { unpack } from "./wire.js";
+
+const PATIENCE_MS = 30_000;
+const PAGE_LINKS =
+  'a[data-testid*="NavLink"], a[data-testid*="NavDropdownLink"], [data-testid="stLogoLink"]';
+// What these show or hand on is the moment on screen, so it must stand still.
+const PAUSING = `${PAGE_LINKS}, .st-key-share, .st-key-export`;
+
+let summary = { generation: 0, revision: 0, confirmed: 0 };
+let [hello, events, lastId, setState] = [null, [], 0, null];
+
+export const player = new Player({
+  calm,
+  report: (position) => post("position", position),
+  held: () => events.some(({ kind }) => kind !== "position"),
+  async ask(request) {
+    const response = await fetch(new URL("api/stage", root), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(request),
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    return response.ok ? unpack(new Uint8Array(await response.arrayBuffer())) : response.json();
+  },
+});
+
+// An event acts at the step on screen, so that goes first. Returns the event's id.
+export function send(kind, values) {
+  player.report();
+  return post(kind, values);
+}
+
+function post(kind, values) {
+  const { generation, revision } = summary;
+  events.push({ id: nextId(), kind, generation, revision, ...values });
+  flush();
+  return lastId;
+}
+
+const nextId = () => (lastId = Math.max(lastId + 1, Date.now()));
+const app = document.querySelector(".stApp");
+const connected = () => app.dataset.testConnectionState === "CONNECTED";
+
+function flush() {
+  document.documentElement.dataset.unconfirmed = events.length + Boolean(hello);
+  if (connected()) setState("sent", { hello, events });
+}
+
+// A browser may forbid storage, as in another site's frame. Then a reload keeps only the address.
+function stored(storage, name, value) {
+  try {
+    if (value) window[storage].setItem(name, JSON.stringify(value));
+    return JSON.parse(window[storage].getItem(name));
+  } catch {
+    return null;
+  }
+}
+
+function greet() {
+  const { generation, revision, confirmed } = summary;
+  const token = summary.token ?? stored("sessionStorage", "mlpviz-token");
+  const done = stored("localStorage", "mlpviz-lessons") ?? [];
+  hello = { id: nextId(), ...entry(), token, generation, revision, confirmed, done };
+  flush();
+}
+
+function receive(news) {
+  document.documentElement.dataset.runs = news.runs;
+  if (!news.token) return void (hello || greet());
+  if (news.hello < hello?.id) return;
+  [hello, events] = [null, events.filter(({ id }) => id > news.confirmed)];
+  document.documentElement.dataset.unconfirmed = events.length;
+  // After Back, all that comes before Python has heard of it is about the entry that was left.
+  if (events.some(({ kind }) => kind === "arrive")) return;
+  if (news.done.length > (summary.done?.length ?? 0)) {
+    const known = stored("localStorage", "mlpviz-lessons") ?? [];
+    stored("localStorage", "mlpviz-lessons", [...new Set([...known, ...news.done])]);
+  }
+  summary = news;
+  stored("sessionStorage", "mlpviz-token", news.token);
+  write(news.addresses);
+  setUpScreen(news);
+  player.follow(news, events.length > 0);
+}
+
+// Whatever is set in the instant of a click goes in the same message as the click.
+function beforeGesture({ type, target, key }) {
+  if (!summary.token || !target.closest || target.closest(".mv-stage")) return;
+  if (
+    (type === "keydown" && key !== "Enter") ||
+    (type === "focusout" && !target.matches("input, textarea"))
+  )
+    return;
+  if (type === "click" && player.playing && target.closest(PAUSING)) player.pause();
+  const link = type === "click" && target.closest(PAGE_LINKS);
+  if (link) send("page", { page: link.href ? pageOf(link) : "" });
+  else player.report();
+}
+for (const type of ["pointerup", "click", "keydown", "focusout"])
+  window.addEventListener(type, beforeGesture, true);
+
+window.addEventListener(
+  "popstate",
+  (event) => {
+    event.stopImmediatePropagation();
+    if (player.playing) player.pause();
+    send("arrive", entry());
+  },
+  true,
+);
+
+// Streamlit reconnects without a word, perhaps to a server that has never seen this tab.
+new MutationObserver(() => connected() && greet()).observe(app, {
+  attributeFilter: ["data-test-connection-state"],
+});
+
+export function session(_host, component) {
+  setState = component.setStateValue;
+  return { update: receive };
+}
