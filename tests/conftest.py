@@ -13,3 +13,8 @@ def backend():
     server = Server()
     server.start()
     return server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--walk", type=int, default=26, help="actions in the browser's random walk")
+    parser.addoption("--walk-seed", type=int, default=0)

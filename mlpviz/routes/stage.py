@@ -148,7 +148,7 @@ async def _play(
     server: Server, request: Request, player: _Player, run: Run, renderer: FrameRenderer
 ) -> Reply:
     settings = Settings(run, renderer, request.options, request.speed, request.stop)
-    server.players.note(request.player, run, heavy=cost_of(run.experiment).heavy)
+    server.players.note((request.token, request.player), run, heavy=cost_of(run.experiment).heavy)
     if player.still:
         player.still[1].cancel()
     producer, player.still = player.producer, None

@@ -32,7 +32,7 @@ export class Network {
       [0.6, rgba(positive, 0.35)],
       [1, rgba(positive, 1)],
     ]);
-    this.values = null;
+    Object.assign(this, { values: null, places: [] }); // while hidden, it is not arranged
   }
 
   // Where each neuron goes.

@@ -237,7 +237,7 @@ export class Player {
       if (!reply.error) this.take(reply, goal);
     } catch (error) {
       if (asked !== this.asked) return;
-      console.warn(error);
+      console.error(error);
       this.trouble = true; // no answer, or one that cannot be shown
     }
     if (this.trouble) this.retryAt = performance.now() + RETRY_MS;
@@ -270,8 +270,8 @@ export class Player {
   }
 
   queue({ frames, seconds, ending, curves, rest }) {
-    Object.assign(this, { rest, restUntil: performance.now() + 1000 * rest });
     this.buffer.push(...frames.map((frame) => ({ ...frame, seconds })));
+    Object.assign(this, { rest, restUntil: performance.now() + 1000 * rest });
     if (curves) this.view.showCurves(curves, true);
     if (ending && this.buffer.length) this.buffer.at(-1).ending = ending;
     else if (ending) this.finish(ending);

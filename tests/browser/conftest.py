@@ -10,8 +10,14 @@ expect.set_options(timeout=30_000)
 # On a deep link Streamlit first looks for its server under the page's own path.
 STREAMLIT_PROBE = re.compile(r"/\w+/_stcore/(health|host-config)$")
 READY = ".mv-plot[data-paints], .mv-table, .st-key-upload"
+ARRIVE = """(path) => {
+    History.prototype.pushState.call(history, null, "", `/${path}`);
+    dispatchEvent(new PopStateEvent("popstate"));
+    document.activeElement.blur();
+}"""
 LOST_CONNECTION = re.compile(
-    "WebSocket|ERR_CONNECTION|ERR_EMPTY|disconnected from server|Client Error", re.I
+    "WebSocket|Failed to fetch|ERR_CONTENT_LENGTH|ERR_CONNECTION|ERR_EMPTY|disconnected from server|Client Error",
+    re.I,
 )
 
 
@@ -33,44 +39,54 @@ def profile(browser):
     return browser.new_context()
 
 
+def watch(page, faults, interrupted=False):
+    """Collects any console error, exception or request to another host."""
+
+    def note(message):
+        excused = STREAMLIT_PROBE.search(message.location["url"]) or (
+            interrupted and LOST_CONNECTION.search(message.text)
+        )
+        if message.type == "error" and not excused:
+            faults.append(message.text)
+
+    own = ("127.0.0.1", None)
+    page.on("console", note)
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on(
+        "request",
+        lambda request: urlsplit(request.url).hostname in own or faults.append(request.url),
+    )
+
+
+def shown_faults(page):
+    return page.locator('[data-testid="stException"], .katex-error').all_inner_texts()
+
+
 @pytest.fixture
 def visit(browser, profile, server):
-    """Opens pages, and fails the test on any exception, console error or request to another host."""
+    """Opens new tabs, and fails the test on any fault in them or in their servers."""
     faults, pages, servers = [], [], {server: len(server.output())}
 
     def open_page(
         path="", *, on=server, before=None, interrupted=False, width=1280, ready=READY, **options
     ):
-        def note(message):
-            excused = STREAMLIT_PROBE.search(message.location["url"]) or (
-                interrupted and LOST_CONNECTION.search(message.text)
-            )
-            if message.type == "error" and not excused:
-                faults.append(message.text)
-
         servers.setdefault(on, 0)
         page = browser.new_page(**options) if options else profile.new_page()
         page.set_viewport_size({"width": width, "height": 720})
         pages.append(page)
-        page.on("console", note)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on(
-            "request",
-            lambda request: (
-                urlsplit(request.url).hostname in ("127.0.0.1", None) or faults.append(request.url)
-            ),
-        )
+        watch(page, faults, interrupted)
         if before:
             before(page)
         page.goto(f"{on.url}/{path}")
-        page.wait_for_selector(ready, timeout=90_000)
-        settle(page)
+        if ready:
+            page.wait_for_selector(ready, timeout=90_000)
+            settle(page)
         return page
 
     yield open_page
     for page in pages:
         if not page.is_closed():
-            faults += page.locator('[data-testid="stException"], .katex-error').all_inner_texts()
+            faults += shown_faults(page)
             page.close()
     faults += [
         log
@@ -78,3 +94,28 @@ def visit(browser, profile, server):
         if re.search("Traceback|Warning", log := one.output()[seen:])
     ]
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def loaded(profile, server):
+    page, faults = profile.new_page(), []
+    watch(page, faults)
+    page.goto(f"{server.url}/gates")
+    page.wait_for_selector(READY, timeout=90_000)
+    return page, faults
+
+
+@pytest.fixture
+def tab(loaded, visit):
+    """Goes to an address in a tab that has the app loaded, as Forward would. Loading takes seconds."""
+    page, faults = loaded
+
+    def arrive(path):
+        page.evaluate(ARRIVE, path)
+        settle(page)
+        return page
+
+    yield arrive
+    found, faults[:] = faults + shown_faults(page), []
+    arrive("lessons?")
+    assert found == []

@@ -40,7 +40,9 @@ def pause(page):
 def pick(page, label, option):
     box = page.get_by_role("combobox", name=label).first
     box.scroll_into_view_if_needed()
-    page.wait_for_timeout(250)  # a list that opens during a scroll closes again
+    page.evaluate(
+        "new Promise(requestAnimationFrame)"
+    )  # a list that opens during a scroll closes again
     box.click()
     page.get_by_role("option", name=option, exact=True).click()
 
@@ -54,6 +56,21 @@ def go(page, title):
     page.get_by_role("link", name=title, exact=True).first.click()
     page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
     settle(page)
+
+
+def scroll_by_finger(page, target):
+    """Upwards from a point near the target's left edge."""
+    target.scroll_into_view_if_needed()
+    box, touch = target.bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + 70, box["y"] + box["height"] / 2
+    for turn in range(6):
+        points = [{"x": x + turn, "y": y - 12 * turn}]
+        touch.send(
+            "Input.dispatchTouchEvent",
+            {"type": "touchMove" if turn else "touchStart", "touchPoints": points},
+        )
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    touch.detach()
 
 
 def main(page):

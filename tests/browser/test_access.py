@@ -1,9 +1,9 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.harness import STAGE, button, settle
-from tests.browser.driving import choose, go, keys, main, plays_on
+from tests.browser.conftest import ARRIVE
+from tests.browser.driving import choose, go, keys, main, pause, plays_on, scroll_by_finger
 
 OURS = ".mv-stage, .mv-plot, .mv-table, .mv-matrices, .mv-gallery, .mv-headline"
 OURS += ", .st-key-lesson-list, .st-key-lesson-card"
@@ -20,30 +20,38 @@ def faults(page):
     ]
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_serious_in_our_elements(visit, scheme):
-    page = visit("?epoch=5&until=5&seeds=6", color_scheme=scheme)
-    found = faults(page)
+def faults_in_both_schemes(page):
+    found = []
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        expect(page.locator(".stApp")).to_have_css("color-scheme", scheme)
+        found += faults(page)
+    return found
+
+
+def test_axe_finds_nothing_serious_in_our_elements(tab):
+    page = tab("?epoch=5&until=5&seeds=6")
+    found = faults_in_both_schemes(page)
     assert "training goes from" in page.locator('[data-part="loss"]').get_attribute(
         "aria-description"
     )
     for title in ("Gates", "Step by step", "Inside the network", "Data", "Compare"):
         go(page, title)
-        found += faults(page)
+        found += faults_in_both_schemes(page)
     choose(page, "Many seeds")
     button(page, "Run").click()
     expect(page.locator(".mv-gallery button")).to_have_count(6)
-    found += faults(page)
+    found += faults_in_both_schemes(page)
     go(page, "Lessons")
-    found += faults(page)
+    found += faults_in_both_schemes(page)
     page.get_by_role("button", name="Overfitting").click()
     button(page, "Skip").click()
     settle(page)
-    assert found + faults(page) == []
+    assert found + faults_in_both_schemes(page) == []
 
 
-def test_the_network_by_keyboard(visit):
-    page = visit()
+def test_the_network_by_keyboard(tab):
+    page = tab("?")
     page.get_by_role("button", name="Add layer").focus()
     for key in ("Tab", "ArrowRight", "ArrowDown", "Shift+ArrowDown", "Shift+ArrowDown"):
         page.keyboard.press(key)
@@ -75,5 +83,21 @@ def test_touch_and_reduced_motion_on_a_phone(visit):
             setTimeout(() => resolve(seen.size), 1500);
         })"""
     )
-    assert changes <= 4
+    assert 2 <= changes <= 4
     assert main(page).evaluate("(node) => node.scrollWidth <= node.clientWidth")
+    pause(page)
+    paused, scrolled = keys(page), "(node) => node.scrollTop"
+    page.locator('[data-part="loss"]').scroll_into_view_if_needed()
+    before = main(page).evaluate(scrolled)
+    scroll_by_finger(page, page.locator('[data-part="loss"]'))
+    assert keys(page) == paused and main(page).evaluate(scrolled) > before
+    for link in ("data=curve", "data=hills&hidden=9x20", "data=digits&hidden=32"):
+        page.evaluate(ARRIVE, f"?{link}&stop=never")
+        settle(page)
+        button(page, "Play").tap()
+        page.locator('[data-part="panel"]').select_option("1")
+        (weights := page.locator('[data-part="weights"]')).scroll_into_view_if_needed()
+        expect(weights).not_to_have_attribute(
+            "data-paints", weights.get_attribute("data-paints") or ""
+        )
+        assert page.evaluate("document.querySelector('.mv-stage').scrollWidth") <= 390

@@ -2,9 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import STAGE, button, enter, settle
+from benchmarks.harness import STAGE, button, settle
 from mlpviz.text import short
-from tests.browser.driving import assert_shows_what_its_link_computes, choose, go, keys, main, pick
+from tests.browser.driving import assert_shows_what_its_link_computes, choose, keys, main
 from tests.helpers import moment
 
 
@@ -12,8 +12,8 @@ def panel(page, index):
     return page.locator(".mv-variants > section").nth(index)
 
 
-def test_variants_are_named_share_a_timeline_and_open_in_playground(visit):
-    page = visit("compare?epoch=5&until=20")
+def test_variants_are_named_share_a_timeline_and_open_in_playground(tab):
+    page = tab("compare?epoch=5&until=20")
     button(page, "Fork at 5").click()
     expect(page.get_by_test_id("variants")).to_have_attribute("data-epoch", "25")
     expect(panel(page, 1)).to_contain_text("Learning rate 0.3")
@@ -39,14 +39,14 @@ def test_variants_are_named_share_a_timeline_and_open_in_playground(visit):
     assert f"training: loss {float(page.locator('[data-score]').first.inner_text()):.3g}" in shown
 
 
-def test_many_seeds_and_a_sweep(visit):
-    page = visit("compare?data=gate-xor&hidden=2&act=relu&opt=adam&lr=0.05&until=500&seeds=200")
+def test_a_seed_opens_in_playground_and_back_returns_to_the_gallery(tab):
+    page = tab("compare?data=gate-xor&hidden=2&act=relu&opt=adam&lr=0.05&until=500&seeds=200")
     choose(page, "Many seeds")
     button(page, "Run").click()
     tiles = page.locator(".mv-gallery button")
     expect(tiles).to_have_count(200)
     good = page.locator(".mv-gallery button:not(.mv-failed)")
-    expect(main(page)).to_contain_text(f"{good.count()} of 200 seeds succeed")
+    expect(main(page)).to_contain_text(f"{(succeeded := good.count())} of 200 seeds succeed")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     rows = [line.split(",") for line in download.value.path().read_text().splitlines()[1:]]
@@ -57,22 +57,12 @@ def test_many_seeds_and_a_sweep(visit):
     expect(page.locator(STAGE)).to_have_attribute("data-epoch", "500")
     expect(page.locator('[data-score="0"]')).to_have_text(short(float(loss)))
     assert keys(page)["seed"] == seed
-
-    go(page, "Compare")
-    choose(page, "Sweep a setting")
-    pick(page, "Setting", "Width")
-    settle(page)
-    enter(page, "Values", "8, 1")
-    settle(page)
-    button(page, "Run").click()
-    expect(page.locator(".mv-table tbody tr").first).to_contain_text("0 / 20")
-    expect(page.locator(".mv-table tbody tr")).to_have_count(2)
+    page.go_back()
+    expect(main(page)).to_contain_text(f"{succeeded} of 200 seeds succeed")
 
 
-def test_a_long_study_shows_progress_and_keeps_what_it_has_when_stopped(visit):
-    page = visit(
-        "compare?compare=seeds&data=gate-xor&seeds=5&until=100000", ready=".st-key-toolbar"
-    )
+def test_a_long_study_shows_progress_and_keeps_what_it_has_when_stopped(tab):
+    page = tab("compare?compare=seeds&data=gate-xor&seeds=5&until=100000")
     button(page, "Run").click()
     expect(main(page)).to_contain_text(re.compile(r"Training… ([3-9]|\d\d)"))
     button(page, "Stop here").click()

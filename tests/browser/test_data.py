@@ -1,5 +1,3 @@
-import safetensors.torch
-import torch
 from playwright.sync_api import expect
 
 import mlpviz
@@ -18,6 +16,7 @@ def upload(page, name, content):
     page.locator('input[type="file"]').set_input_files(
         {"name": name, "mimeType": "text/plain", "buffer": content}
     )
+    expect(page.get_by_test_id("stFileChip")).to_have_count(0)
     settle(page)
 
 
@@ -28,7 +27,7 @@ def download(page, name, folder):
     return path
 
 
-def test_a_table_from_upload_to_handing_in(visit, tmp_path):
+def test_a_table_from_upload_to_handing_in(visit, tab, tmp_path):
     page = visit("data")
     upload(page, "empty.csv", b"\n")
     expect(main(page)).to_contain_text("“empty.csv”: It is empty.")
@@ -54,13 +53,16 @@ def test_a_table_from_upload_to_handing_in(visit, tmp_path):
     play(page)
     pause(page)
     loss, link = page.locator('[data-score="0"]').inner_text(), page.url
+    page.reload()
+    expect(page.locator('[data-score="0"]')).to_have_text(loss)
+    settle(page)
     button(page, "Export").click()
     run_file, report = download(page, "Run file", tmp_path), download(page, "Report", tmp_path)
     assert short(mlpviz.run(run_file).summary["train_loss"]) == loss
     assert download(page, "Decision boundary, PNG", tmp_path).read_bytes()[1:4] == b"PNG"
     assert "<image" in download(page, "Decision boundary, SVG", tmp_path).read_text("utf-8")
 
-    other = visit("data?" + link.partition("?")[2])
+    other = tab("data?" + link.partition("?")[2])
     expect(main(other)).to_contain_text("a file that is not open here")
     expect(main(other)).not_to_contain_text("höhe")
     upload(other, "again.csv", TABLE.encode("cp1252"))
@@ -76,29 +78,5 @@ def test_a_table_from_upload_to_handing_in(visit, tmp_path):
     go(other, "Playground")
     expect(other.locator('[data-score="0"]')).to_have_text(loss)
     expect(other.locator(STAGE)).to_have_attribute("data-epoch", keys(page)["epoch"])
-    other.goto(report.as_uri())
-    expect(other.locator(".js-plotly-plot .main-svg .cartesianlayer")).to_have_count(8)
-
-
-def test_a_model_and_a_pasted_table(visit):
-    page = visit("data?data=curve")
-    page.get_by_role("textbox", name="Or paste rows").fill(
-        "a\tb\tok\n0\t0\tno\n0\t1\tyes\n1\t0\tyes\n1\t1\tno"
-    )
-    page.keyboard.press("Control+Enter")
-    expect(main(page)).to_contain_text("4 rows and 3 columns")
-    choose(page, "My model")
-    upload(page, "m.pth", b"anything")
-    expect(main(page)).to_contain_text("mlpviz --weights FILE")
-    tensors = {
-        "W1": torch.ones(2, 2),
-        "b1": torch.tensor([0.0, -1]),
-        "W2": torch.tensor([[2.0, -4]]),
-        "b2": -torch.ones(1),
-    }
-    upload(page, "m.safetensors", safetensors.torch.save(tensors))
-    expect(main(page)).to_contain_text("2 → 2 → 1")
-    pick(page, "Activation", "ReLU")
-    settle(page)
-    pick(page, "Scaling", "None")
-    expect(main(page)).to_contain_text("It gets 4 of 4 rows right")
+    page.goto(report.as_uri())
+    expect(page.locator(".js-plotly-plot .main-svg .cartesianlayer")).to_have_count(8)

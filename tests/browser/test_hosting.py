@@ -35,6 +35,7 @@ def test_under_a_path_prefix_in_a_sandboxed_frame(browser):
         page.on("request", lambda request: requested.append(request.url))
         outer = (
             '<!doctype html><link rel="icon" href="data:,"><body style="margin: 0">'
+            "<script>onmessage = ({ data }) => (window.query = data.queryParams ?? window.query)</script>"
             f'<iframe src="{root}?data=spiral&hidden=8,8&act=relu" sandbox="{SANDBOX}" '
             'style="width: 100vw; height: 100vh; border: 0; display: block"></iframe>'
         )
@@ -56,6 +57,7 @@ def test_under_a_path_prefix_in_a_sandboxed_frame(browser):
         expect(main(app)).to_contain_text("Linear(8, 8)")
         assert urlsplit(app.url).path == f"{PREFIX}layers"
         assert keys(app)["epoch"] == str(reached)
+        assert page.evaluate("query") == "?" + urlsplit(app.url).query  # for the outer address bar
         button(app, "Share").click()  # it names the outer page, which is the public address
         expect(app.get_by_test_id("stPopoverBody")).to_contain_text(f"{server.url}/layers?")
         expect(app.get_by_test_id("stException")).to_have_count(0)

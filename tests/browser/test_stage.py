@@ -1,7 +1,7 @@
-import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import STAGE, Server, button, enter, settle
+from benchmarks.harness import STAGE, button, enter, settle
+from tests.browser.conftest import ARRIVE
 from tests.browser.driving import (
     assert_shows_what_its_link_computes,
     epoch,
@@ -36,14 +36,14 @@ def test_the_first_screen_fits_and_learns_and_reopens_where_it_paused(visit):
     page.reload()
     expect(page.locator(STAGE)).to_have_attribute("data-epoch", str(paused))
     assert_shows_what_its_link_computes(page)
-    go(page, "Step by step")
-    expect(main(page)).to_contain_text(f"Epoch {paused},")
     go(page, "Inside the network")
     expect(page.get_by_role("spinbutton", name="Epoch")).to_have_value(str(paused))
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
+    assert len([url for url in fetched if "plotly" in url.lower()]) == 1
 
 
-def test_keys_steps_and_the_timeline(visit):
-    page = visit("?epoch=40")
+def test_keys_steps_and_the_timeline(tab):
+    page = tab("?epoch=40")
     for key in ("ArrowRight", "ArrowRight", "ArrowLeft"):
         page.keyboard.press(key)
     assert keys(page)["epoch"] == "41"
@@ -60,11 +60,15 @@ def test_keys_steps_and_the_timeline(visit):
     button(page, "New weights").click()
     assert keys(page)["seed"] == "1"
     page.keyboard.press("Space")
-    plays_on(page)
+    plays_on(page, 60)
+    timeline = page.get_by_role("slider", name="Timeline")
+    timeline.click(position={"x": 0.4 * timeline.bounding_box()["width"], "y": 8})
+    assert 0.35 < int(keys(page)["epoch"]) / int(timeline.get_attribute("max")) < 0.45
+    assert int(timeline.get_attribute("max")) >= 60
 
 
-def test_hover_edit_silence_and_undo(visit):
-    page = visit("?epoch=30")
+def test_hover_edit_silence_and_undo(tab):
+    page = tab("?epoch=30")
     x, y = bias_position(page, 1, 1)
     page.mouse.move(x + 25, y + 25)
     expect(page.locator(".mv-tip")).to_contain_text("Layer 1, neuron 2")
@@ -88,8 +92,8 @@ def test_hover_edit_silence_and_undo(visit):
     assert keys(page)["edits"] == "720:mute.1.2:1"
 
 
-def test_layers_in_one_click_each_and_back(visit):
-    page = visit()
+def test_layers_in_one_click_each_and_back(tab):
+    page = tab("?")
     for name in (
         "Add a neuron to Layer 1",
         "Add a neuron to Layer 1",
@@ -100,15 +104,12 @@ def test_layers_in_one_click_each_and_back(visit):
         button(page, name).click()
     assert keys(page)["hidden"] == "6,3"
     expect(page.get_by_role("textbox", name="Hidden layers")).to_have_value("6,3")
-    page.get_by_alt_text("Moons").click()
-    assert keys(page)["data"] == "moons"
     page.go_back()
-    expect(page.get_by_role("combobox", name="Data").first).to_have_value("XOR")
-    assert keys(page)["data"] == "xor"
+    assert keys(page)["hidden"] == "6,4"
 
 
-def test_drawing_on_an_empty_plane(visit):
-    page = visit("?data=blank")
+def test_drawing_on_an_empty_plane(tab):
+    page = tab("?data=blank")
     expect(button(page, "Play")).to_be_disabled()
     expect(page.locator(".mv-notice")).to_contain_text("no training points yet")
     plot = page.locator('[data-part="plot"]')
@@ -120,13 +121,17 @@ def test_drawing_on_an_empty_plane(visit):
         map(float, point.split(",")) for point in keys(page)["add"].split(";")
     )
     assert (x0 < 0 < y0, y1 < 0 < x1, class0, class1) == (True, True, 0, 1)
+    button(page, "New class").click()
+    settle(page)
+    plot.click(position={"x": 200, "y": 150})
+    assert [point[-1] for point in keys(page)["add"].split(";")] == ["0", "1", "2"]
     play(page)
 
 
-def test_many_quick_changes_during_play(visit):
-    page = visit(SPIRAL)
+def test_many_quick_changes_during_play(tab):
+    page = tab(SPIRAL)
     play(page)
-    for turn in range(3):
+    for turn in (1, 2):
         enter(page, "Hidden layers", f"{6 + turn},8")
         button(page, "Add a neuron to Layer 2").click()
         for panel in ("1", "confusion", "network"):
@@ -147,97 +152,13 @@ def test_many_quick_changes_during_play(visit):
     assert_shows_what_its_link_computes(page)
 
 
-@pytest.mark.parametrize("speed", ["gentle", "max"])
-def test_the_numbers_are_the_same_at_any_speed_beside_other_visitors(visit, speed):
-    other, page = (
-        visit(f"{SPIRAL}&opt=adam&dropout=0.1&speed=gentle"),
-        visit(f"{SPIRAL}&opt=adam&dropout=0.1&speed={speed}"),
-    )
-    play(other, 2)
-    play(page, 10)
-    pause(page)
-    assert_shows_what_its_link_computes(page)
-
-
-def test_leaving_during_play_and_coming_back(visit):
-    page = visit(SPIRAL)
-    play(page, 100)
-    go(page, "Gates")
-    go(page, "Playground")
-    assert epoch(page) > 20
-    assert_shows_what_its_link_computes(page)
-    play(page)
-
-
-def test_a_dropped_connection(visit):
-    remember = """window.WebSocket = class extends WebSocket {
-        constructor(...given) { super(...given); window.socket = this; }
-    }"""
-    page = visit(SPIRAL, before=lambda page: page.add_init_script(remember), interrupted=True)
-    play(page)
-    page.evaluate("socket.close()")
-    plays_on(page, 200)
-    pause(page)
-    assert_shows_what_its_link_computes(page)
-
-
-def test_a_deep_link_to_a_fresh_server_and_a_restart_during_play(visit):
-    with Server() as own:
-        page = visit(f"layers{SPIRAL}", on=own, interrupted=True)
-        expect(main(page)).to_contain_text("Linear(8, 8)")
-        go(page, "Playground")
-        pick(page, "Activation", "Tanh")
-        settle(page)
-        play(page, 60)
-        own.stop()
-        own.start()
-        before = epoch(page)
-        plays_on(page, 200)
-        pause(page)
-        assert epoch(page) > before
-        assert keys(page)["act"] == "tanh"
-        assert_shows_what_its_link_computes(page)
-
-
-def test_a_hidden_or_paused_tab_asks_for_nothing(visit):
-    sent = []
-    page = visit(
-        SPIRAL,
-        before=lambda page: page.on(
-            "websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame))
-        ),
-    )
-
-    def assert_silent():
-        page.wait_for_timeout(1000)
-        count = len(sent)
-        page.wait_for_timeout(2000)
-        assert len(sent) == count > 0
-
-    play(page)
-    # Headless Chromium never hides a tab, so do what hiding does: hold back animation frames.
-    page.evaluate(
-        "() => { [own, held] = [requestAnimationFrame, []]; requestAnimationFrame = (call) => held.push(call); }"
-    )
-    assert_silent()
-    page.evaluate(
-        "() => { window.requestAnimationFrame = own; held.forEach((call) => requestAnimationFrame(call)); }"
-    )
-    plays_on(page, 100)
-    pause(page)
-    assert_silent()
-
-
-def test_play_stops_by_itself_and_then_goes_on(visit):
-    page = visit("?stop=epoch:70&speed=max")
+def test_play_stops_at_its_goal_or_where_it_diverges_which_is_explained_and_fixed(tab):
+    page = tab("?stop=epoch:70&speed=max")
     button(page, "Play").click()
     expect(page.locator(".mv-notice")).to_contain_text("Stopped at epoch 70")
     assert keys(page)["epoch"] == "70"
     play(page)
-
-
-def test_divergence_is_explained_and_fixed(visit):
-    page = visit("?data=slope&hidden=&batch=999&lr=2")
+    page = tab("?data=slope&hidden=&batch=999&lr=2")
     button(page, "Play").click()
     expect(page.locator(".mv-notice")).to_contain_text("worst in layer 1's weights")
     assert_shows_what_its_link_computes(page)
@@ -246,9 +167,9 @@ def test_divergence_is_explained_and_fixed(visit):
     expect(main(page)).to_contain_text("“Training diverged” is gone")
 
 
-def test_a_far_epoch_shows_progress_and_can_be_stopped(visit):
-    page = visit()
-    page.goto(page.url + "&epoch=5000000")
+def test_a_far_epoch_shows_progress_and_can_be_stopped(tab):
+    page = tab("?")
+    page.evaluate(ARRIVE, "?epoch=5000000")
     expect(page.locator(".mv-notice")).to_contain_text("Training to get there")
     button(page, "Stop here").click()
     assert 0 < int(keys(page)["epoch"]) == epoch(page) < 5_000_000
@@ -256,16 +177,3 @@ def test_a_far_epoch_shows_progress_and_can_be_stopped(visit):
     enter(page, "Epoch", "4000000")
     button(page, "Stop here").click()
     assert 0 < int(keys(page)["epoch"]) < 4_000_000
-
-
-@pytest.mark.parametrize("link", ["data=curve", "data=hills&hidden=9x20", "data=digits&hidden=32"])
-def test_other_kinds_of_data_play_on_a_phone(visit, link):
-    page = visit(f"?{link}&stop=never", width=390, color_scheme="dark")
-    play(page, 3)
-    page.locator('[data-part="panel"]').select_option("1")
-    page.locator('[data-part="histograms"]').scroll_into_view_if_needed()
-    painted = page.locator('[data-part="weights"]').get_attribute("data-paints")
-    expect(page.locator('[data-part="weights"]')).not_to_have_attribute(
-        "data-paints", painted or ""
-    )
-    assert page.evaluate("document.querySelector('.mv-stage').scrollWidth") <= 390

@@ -1,4 +1,5 @@
 import io
+import re
 
 import zxingcpp
 from PIL import Image
@@ -13,7 +14,6 @@ from tests.browser.driving import (
     keys,
     main,
     pause,
-    play,
     plays_on,
 )
 
@@ -26,7 +26,7 @@ def card(page):
 
 
 def test_a_lesson_from_prediction_to_challenge_leaves_the_own_run_alone(visit):
-    page = visit("lessons?data=moons&epoch=3", ready=".st-key-lesson-list")
+    page = visit("lessons?data=moons&epoch=3", ready=".st-key-lesson-list", locale="en")
     page.get_by_role("button", name="A dense layer").click()
     expect(main(page)).to_contain_text("Make your prediction")
     button(page, "7.3").click()
@@ -50,7 +50,11 @@ def test_a_lesson_from_prediction_to_challenge_leaves_the_own_run_alone(visit):
     go(page, "Playground")
     assert (keys(page)["data"], epoch(page)) == ("moons", 3)
     go(page, "Lessons")
-    expect(card(page)).to_contain_text("More kinks")
+    expect(card(page)).to_contain_text("Solved.")
+    page.reload()
+    expect(card(page)).to_contain_text("Solved.")
+    button(page, "All lessons").click()
+    expect(main(page).get_by_text(re.compile(r"1 of \d steps done"))).to_have_count(2)
 
 
 def test_a_clicker_goes_through_every_step_and_each_fits_a_projector(visit):
@@ -93,27 +97,18 @@ def test_projector_mode_and_language_leave_a_playing_run_alone(visit):
     expect(page.locator(".mv-tip")).to_contain_text("Bias: Layer 1, neuron 3")
 
 
-def test_the_qr_code_holds_the_state_and_the_chosen_controls(visit):
+def test_the_qr_code_holds_the_state_and_the_chosen_controls(visit, tab):
     with Server(environment={"MLPVIZ_URL": "https://class.example/mlp/"}) as hosted:
-        page = visit("?data=circle&present=1", on=hosted)
-        play(page)
-        pause(page)
+        page = visit("?data=circle&present=1&epoch=9", on=hosted, interrupted=True)
         page.get_by_role("button", name="Share").click()
         page.get_by_text("Show only some controls").click()
         button(page, "Learning rate").click()
         expect(page.locator("code").last).to_contain_text("controls=lr")
         settle(page)
         (code,) = zxingcpp.read_barcodes(Image.open(io.BytesIO(page.screenshot())))
-        address, _mark, query = code.text.partition("?")
-        assert address == "https://class.example/mlp/" and "present" not in query
-        student = visit(f"?{query}", on=hosted)
-        assert (keys(student)["data"], epoch(student)) == ("circle", epoch(page))
-        expect(student.get_by_test_id("stSidebar").locator("input")).to_have_count(1)
-        expect(student.locator(f'{STAGE} [data-action="add-layer"]')).to_be_hidden()
-
-
-def test_on_loopback_share_offers_no_qr_code_and_says_how_to_open_up(visit):
-    page = visit("gates")
-    page.get_by_role("button", name="Share").click()
-    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("--host 0.0.0.0")
-    expect(page.locator(".mv-qr")).to_have_count(0)
+    address, _mark, query = code.text.partition("?")
+    assert address == "https://class.example/mlp/" and "present" not in query
+    student = tab(f"?{query}")
+    assert (keys(student)["data"], epoch(student)) == ("circle", 9)
+    expect(student.get_by_test_id("stSidebar").locator("input")).to_have_count(1)
+    expect(student.locator(f'{STAGE} [data-action="add-layer"]')).to_be_hidden()

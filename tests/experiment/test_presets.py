@@ -1,6 +1,7 @@
 """The presets against their sources' figures."""
 
 import math
+from statistics import median
 
 import pytest
 
@@ -97,7 +98,10 @@ def test_selu_at_100_layers():
 
 
 def test_he_at_30_layers():
-    assert moment("preset=he-30", steps=300).scores.train_accuracy > 0.85
+    # One run's accuracy swings by 20 points with the CPU's rounding, so three are judged together.
+    runs = [moment(f"preset=he-30&seed={seed}", steps=600).run for seed in range(3)]
+    assert median(run.curve.until(13).scores[-1].train_loss for run in runs) < math.log(10) / 2
+    assert median(run.curve.scores[-1].train_accuracy for run in runs) > 0.85
     for init in ("xavier_normal", "pytorch"):
         assert moment(f"preset=he-30&init={init}", steps=300).scores.train_loss == pytest.approx(
             math.log(10), abs=0.003
