@@ -56,7 +56,7 @@ class Student:
 
     @property
     def query(self) -> str:
-        return str(self.summary["addresses"][str(self.summary["index"])].partition("?")[2])
+        return str([*self.summary["addresses"].values()][-1].partition("?")[2])
 
     async def arrive(self) -> None:
         self._http = aiohttp.ClientSession(self.url)

@@ -2,22 +2,29 @@
 
 import gzip
 import hashlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib import resources
 from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from mlpviz.experiment.limits import MAX_LINK_CHARACTERS
 from mlpviz.experiment.uploads import Uploads
-from mlpviz.routes.protocol import read_request
+from mlpviz.routes.protocol import read_fields, read_request
 from mlpviz.routes.stage import answer
+from mlpviz.routes.summary import summarize
 from mlpviz.routes.wire import pack
 from mlpviz.server.core import Server
+from mlpviz.server.rates import TooOften
+from mlpviz.server.visitors import Visitor
+from mlpviz.state import events
 from mlpviz.text import InputError, _, language
 
 WEB = Path(__file__).parents[1] / "web"
@@ -60,37 +67,57 @@ def _refusal(status: int, cause: object) -> Response:
     return JSONResponse({"error": str(cause)}, status)
 
 
+async def _body(request: Request) -> bytes | None:
+    body = b""
+    async for part in request.stream():
+        if len(body := body + part) > _MAX_BODY_BYTES:
+            return None
+    return body
+
+
 def routes(
     server: Server, prefix: str, public: Uploads, is_own: Callable[[Request], bool]
 ) -> list[Route]:
-    """`is_own` tells whether a request comes from the app's own page."""
+    """`public` are the files that the server was started with. `is_own` tells the app's own page."""
 
-    async def stage(http: Request) -> Response:
-        if not is_own(http) or http.headers.get("content-type") != "application/json":
-            return _refusal(403, _("This is not a request that the player makes."))
-        body, status = b"", 400
-        try:
-            async for part in http.stream():
-                if len(body := body + part) > _MAX_BODY_BYTES:
+    async def frames(fields: dict[str, Any], visitor: Visitor | None) -> object:
+        return await answer(server, read_request(fields), visitor, public)
+
+    async def act(fields: dict[str, Any], visitor: Visitor | None) -> object:
+        """The quick way for a gesture on the stage. Streamlit's is the sure one, and follows it."""
+        if not visitor:
+            return {}
+        for event in takewhile(events.has_action, events.read(fields.get("events"))):
+            await run_in_threadpool(server.take_event, visitor, event)
+        return await run_in_threadpool(summarize, visitor)
+
+    def guarded(
+        endpoint: Callable[[dict[str, Any], Visitor | None], Awaitable[object]],
+    ) -> Callable[[Request], Awaitable[Response]]:
+        async def respond(request: Request) -> Response:
+            if not is_own(request) or request.headers.get("content-type") != "application/json":
+                return _refusal(403, _("This is not a request that the player makes."))
+            try:
+                if (body := await _body(request)) is None:
                     return _refusal(
                         413, _("A link has at most {most:,} characters.", most=MAX_LINK_CHARACTERS)
                     )
-            request = read_request(body)
-            language.set(request.lang)
-            visitor, status = server.visitors.find(request.token), 429
-            (visitor.rates if visitor else server.strangers).check("stage")
-            status = 422
-            reply = pack(await answer(server, request, public))
-        except InputError as error:
-            return _refusal(status, error)
-        except ClientDisconnect:
-            return Response(status_code=400)
-        return Response(
-            reply, media_type="application/octet-stream", headers={"Cache-Control": "no-store"}
-        )
+                fields, token, lang = read_fields(body)
+                language.set(lang)
+                visitor = server.visitors.find(token)
+                (visitor.rates if visitor else server.strangers).check("stage")
+                reply = pack(await endpoint(fields, visitor))
+            except InputError as error:
+                return _refusal(429 if isinstance(error, TooOften) else 400, error)
+            except ClientDisconnect:
+                return Response(status_code=400)
+            return Response(reply, 200, {"Cache-Control": "no-store"}, "application/octet-stream")
+
+        return respond
 
     root = f"/{prefix.strip('/')}".rstrip("/")
     return [
-        Route(f"{root}/api/stage", stage, methods=["POST"]),
+        Route(f"{root}/api/stage", guarded(frames), methods=["POST"]),
+        Route(f"{root}/api/events", guarded(act), methods=["POST"]),
         Route(f"{root}/api/web/{{version}}/{{name}}", _web_file),
     ]

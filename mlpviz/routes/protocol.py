@@ -1,7 +1,8 @@
 """What the player asks, and what it is told. Anyone can send anything, so all is checked here."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -30,14 +31,12 @@ class Goal:
 class Request:
     """A frame at a `goal`, or without one the frames of play that follow `step`.
 
-    It says all that the answer depends on. The `token` is needed only for a run with an upload.
+    With the language, it says all that the answer depends on.
     """
 
-    token: str
     player: str
     link: str
     device: str
-    lang: str
     scene: str  # the name of the one that the player has
     options: Options
     speed: str
@@ -77,33 +76,37 @@ def _goal(goal: Mapping[str, Any]) -> Goal:
     return Goal(epoch, epochs, batches, bool(goal.get("sharp")))
 
 
-def read_request(body: bytes) -> Request:
+@contextmanager
+def _well_formed() -> Iterator[None]:
     try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise InputError("This is not a request that the player makes.") from None
+
+
+def read_fields(body: bytes) -> tuple[dict[str, Any], str, str]:
+    """Any request's fields, with the two that all have: its token and its language."""
+    with _well_formed():
         fields = json.loads(body)
+        return fields, str(fields["token"])[:40], read_key("lang", str(fields["lang"]), VIEW_KEYS)
+
+
+def read_request(fields: Mapping[str, Any]) -> Request:
+    with _well_formed():
         options = fields["options"]
         switches = (bool(options.get(name)) for name in ("hard", "histograms", "gradients"))
-        token, player, device, scene = (
-            str(fields[name])[:40] for name in ("token", "player", "device", "scene")
-        )
-        lang, speed, stop = (
-            read_key(key, str(fields[key]), VIEW_KEYS) for key in ("lang", "speed", "stop")
-        )
         return Request(
-            token=token,
-            player=player,
-            device=device,
-            lang=lang,
-            scene=scene,
-            speed=speed,
-            stop=stop,
+            player=str(fields["player"])[:40],
             link=str(fields["link"]),
+            device=str(fields["device"]),
+            scene=str(fields["scene"]),
             options=Options(str(options["panel"])[:20], *switches),
+            speed=read_key("speed", str(fields["speed"]), VIEW_KEYS),
+            stop=read_key("stop", str(fields["stop"]), VIEW_KEYS),
             step=_count(fields, "step"),
             on_screen=_count(fields, "onScreen"),
             reached=_count(fields, "reached"),
             goal=None if fields.get("goal") is None else _goal(fields["goal"]),
         )
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise InputError("This is not a request that the player makes.") from None

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -20,8 +21,9 @@ from mlpviz.routes.protocol import Goal, Reply, Request
 from mlpviz.routes.wire import pack
 from mlpviz.server.core import SMALL_RESULT_BYTES, Server, cost_of
 from mlpviz.server.queue import JobHandle
+from mlpviz.server.visitors import Visitor
 from mlpviz.state.model import Place
-from mlpviz.text import _
+from mlpviz.text import _, language
 from mlpviz.training.jobs import Job
 from mlpviz.training.run import Moment, Run
 from mlpviz.views.frames import FrameRenderer
@@ -35,13 +37,14 @@ _STILL_WAIT_SECONDS = 0.4
 class _Player:
     """The work under way for one player. Losing it costs only time."""
 
+    name: Hashable
     producer: FrameProducer | None = None
     still: tuple[Hashable, JobHandle[Reply]] | None = None
 
 
-def _place(server: Server, request: Request, public: Uploads) -> Place:
+def _place(server: Server, request: Request, visitor: Visitor | None, public: Uploads) -> Place:
     """A visitor's own place may hold what no link does, and only its token finds that."""
-    if visitor := server.visitors.find(request.token):
+    if visitor:
         place, public = visitor.state.place, visitor.state.uploads
         if write_link(place.settings) == request.link:
             return place
@@ -49,27 +52,32 @@ def _place(server: Server, request: Request, public: Uploads) -> Place:
         return Place(read_link(request.link, public).checked().experiment)
 
 
-def _prepare(server: Server, request: Request, public: Uploads) -> tuple[Run, FrameRenderer]:
-    run = server.run(_place(server, request, public), request.device)
+def _prepare(
+    server: Server, request: Request, visitor: Visitor | None, public: Uploads
+) -> tuple[Run, FrameRenderer]:
+    run = server.run(_place(server, request, visitor, public), request.device)
     unedited = replace(run.experiment, edits=())
-    key = ("renderer", unedited, run.device, request.lang)
+    key = ("renderer", unedited, run.device, language.get())
     size = limits.kept_bytes(run.experiment) // 2 + SMALL_RESULT_BYTES
     return run, server.store.get(key, lambda: FrameRenderer(run), size)
 
 
-async def answer(server: Server, request: Request, public: Uploads) -> Reply:
+async def answer(
+    server: Server, request: Request, visitor: Visitor | None, public: Uploads
+) -> Reply:
     """`public` are the files that the server was started with."""
-    run, renderer = await run_in_threadpool(_prepare, server, request, public)
+    run, renderer = await run_in_threadpool(_prepare, server, request, visitor, public)
+    name = (visitor.token if visitor else "", request.player)
     size = 4 * limits.state_bytes(run.experiment) + SMALL_RESULT_BYTES
-    player = server.store.get(("player", request.token, request.player), _Player, size)
+    player = server.store.get(("player", *name), partial(_Player, name), size)
     if not request.goal:
         return await _play(server, request, player, run, renderer)
     reply = await _show(server, request, player, run, renderer)
     unedited = write_link(replace(run.experiment, edits=()))
-    name = hashlib.sha256(f"{unedited} {run.device} {request.lang}".encode()).hexdigest()[:16]
-    if name == request.scene:
+    scene = hashlib.sha256(f"{unedited} {run.device} {language.get()}".encode()).hexdigest()[:16]
+    if scene == request.scene:
         return reply
-    return {**reply, "scene": await run_in_threadpool(_scene, renderer, name)}
+    return {**reply, "scene": await run_in_threadpool(_scene, renderer, scene)}
 
 
 def _scene(renderer: FrameRenderer, name: str) -> dict[str, Any]:
@@ -148,7 +156,7 @@ async def _play(
     server: Server, request: Request, player: _Player, run: Run, renderer: FrameRenderer
 ) -> Reply:
     settings = Settings(run, renderer, request.options, request.speed, request.stop)
-    server.players.note((request.token, request.player), run, heavy=cost_of(run.experiment).heavy)
+    server.players.note(player.name, run, heavy=cost_of(run.experiment).heavy)
     if player.still:
         player.still[1].cancel()
     producer, player.still = player.producer, None

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -24,6 +25,7 @@ from mlpviz.server.rates import Rates
 from mlpviz.server.store import Store
 from mlpviz.server.visitors import Visitor, Visitors
 from mlpviz.server.workers import WorkerPool
+from mlpviz.state import events
 from mlpviz.state.history import advance
 from mlpviz.state.model import Action, Place, State
 from mlpviz.text import InputError
@@ -82,12 +84,23 @@ class Server:
             parents.append(self.run(state.place, state.device))
             return action(state)
 
-        with self.loading():
+        with visitor.lock, self.loading():
             state = visitor.state = advance(visitor.state, with_data)
+            visitor.serial += 1
         # An edited run starts from its parent's past. If memory is short, the page will say so.
         with suppress(InputError):
             self.run(state.place, state.device, *parents)
         return state
+
+    def take_event(self, visitor: Visitor, event: events.Event) -> bool:
+        """Acts on it, once, however often and by whichever way it comes. Says if it was new."""
+        with visitor.lock:
+            if event.index("id") <= visitor.last_event:
+                return False
+            visitor.last_event = event.index("id")
+            if events.has_action(event):
+                self.dispatch(visitor, partial(events.handle, event=event))
+            return True
 
     @contextmanager
     def loading(self) -> Iterator[None]:

@@ -9,7 +9,13 @@ from mlpviz.text import InputError
 LIMITS = {"page": (160, 5), "stage": (400, 5), "upload": (20, 60)}
 
 
+class TooOften(InputError):
+    """A refusal that only waiting mends."""
+
+
 class Rates:
+    """The times of one visitor's latest requests."""
+
     def __init__(self) -> None:
         self._times: dict[str, deque[float]] = defaultdict(deque)
 
@@ -19,7 +25,7 @@ class Rates:
         while times and times[0] < now - seconds:
             times.popleft()
         if len(times) >= most:
-            raise InputError(
+            raise TooOften(
                 "That is more than {most} requests in {seconds} seconds. Wait a moment, and try again.",
                 most=most,
                 seconds=seconds,

@@ -1,6 +1,7 @@
 """Who is here. A visitor is a state, and a secret token by which its browser tab finds it again."""
 
 import secrets
+import threading
 from time import monotonic
 
 from mlpviz.server.rates import Rates
@@ -16,6 +17,8 @@ class Visitor:
         self.token = secrets.token_urlsafe(16)
         self.state = state
         self.last_event = last_event  # the browser sends events again until they are confirmed
+        self.serial = 0  # of the state, since news of it reaches the browser by two ways
+        self.lock = threading.RLock()
         self.rates = Rates()
         self.shown: dict[
             bool, set[int]

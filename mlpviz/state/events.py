@@ -13,7 +13,10 @@ from mlpviz.experiment.values import choice, cleaned, real, whole, write_matrix
 from mlpviz.experiment.view import SPEEDS
 from mlpviz.state import actions, cells, history
 from mlpviz.state.model import State
+from mlpviz.text import InputError
 from mlpviz.views.data_plot import DataPlot
+
+_MAX_EVENTS = 200
 
 
 class Event(dict[str, Any]):
@@ -27,6 +30,13 @@ class Event(dict[str, Any]):
 
     def number(self, name: str) -> float:
         return real()(cleaned(self.text(name)))
+
+
+def read(sent: object) -> list[Event]:
+    """The first of a list. The browser sends the rest again."""
+    if not (isinstance(sent, list) and all(isinstance(fields, dict) for fields in sent)):
+        raise InputError("This is not a request that the player makes.")
+    return [Event(fields) for fields in sent[:_MAX_EVENTS]]
 
 
 def _page(event: Event) -> str:

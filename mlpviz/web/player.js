@@ -32,12 +32,12 @@ export class Player {
   }
 
   // Takes up the state that Python has drawn. With `unconfirmed` events its position may be old.
-  follow({ run, token, generation, revision, position, staged, canUndo }, unconfirmed) {
+  follow({ run, generation, revision, position, staged, canUndo }, unconfirmed) {
     const moved =
       revision !== this.revision || !(staged && this.staged) || run.link !== this.run.link;
     const changed = moved || !same(run, this.run);
     if (generation !== this.generation || !staged) this.playing = false;
-    Object.assign(this, { run, token, generation, revision, staged, canUndo });
+    Object.assign(this, { run, generation, revision, staged, canUndo });
     if (moved || !unconfirmed) this.reported = position;
     if (moved)
       Object.assign(this, {
@@ -64,9 +64,13 @@ export class Player {
     return Boolean(this.staged) && !same({ ...position, ...moving }, reported);
   }
 
+  // The position, if Python does not have it yet.
+  takePosition() {
+    return this.staged && !same(this.position, this.reported) && (this.reported = this.position);
+  }
+
   report() {
-    if (this.staged && !same(this.position, this.reported))
-      this.line.report((this.reported = this.position));
+    if (this.takePosition()) this.line.report(this.reported);
   }
 
   get busy() {
@@ -183,9 +187,11 @@ export class Player {
   // For those who ask for less motion: the same pace, as a slow series of stills.
   advanceCalmly(now) {
     if (now < this.dueAt) return;
-    let [frame, seconds] = [null, 0];
-    while (this.buffer.length && seconds < CALM_SECONDS)
-      seconds += (frame = this.buffer.shift()).seconds;
+    let [frame, seconds] = [{}, 0];
+    while (this.buffer.length && seconds < CALM_SECONDS) {
+      frame = { ...frame, ...this.buffer.shift() }; // only some frames have histograms
+      seconds += frame.seconds;
+    }
     this.dueAt = now + 1000 * Math.max(seconds, CALM_SECONDS);
     this.show({ ...frame, seconds: CALM_SECONDS });
     if (frame.ending) this.finish(frame.ending);
@@ -226,11 +232,11 @@ export class Player {
     const low = this.bufferedSeconds() < this.lowSeconds && now >= this.restUntil;
     if (this.asked || now < this.retryAt || !(this.goal || (this.playing && low && !last?.ending)))
       return;
-    const { token, name, scene, options, speed, reached, goal } = this;
+    const { name, scene, options, speed, reached, goal } = this;
     const step = goal?.step ?? last?.step ?? this.step;
     const asked = (this.asked = { goal });
     try {
-      const request = { token, player: name, scene, options, speed, reached, goal, step };
+      const request = { player: name, scene, options, speed, reached, goal, step };
       const reply = await this.line.ask({ ...this.run, ...request, onScreen: this.step });
       if (asked !== this.asked || !this.view) return;
       this.trouble = reply.error;

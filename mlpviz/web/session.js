@@ -7,48 +7,78 @@ import { calm, setUpScreen } from "./screen.js";
 import { unpack } from "./wire.js";
 
 const PATIENCE_MS = 30_000;
+const REDRAW_AFTER_MS = 150;
 const PAGE_LINKS =
   'a[data-testid*="NavLink"], a[data-testid*="NavDropdownLink"], [data-testid="stLogoLink"]';
 // What these show or hand on is the moment on screen, so it must stand still.
 const PAUSING = `${PAGE_LINKS}, .st-key-share, .st-key-export`;
 
 let summary = { generation: 0, revision: 0, confirmed: 0 };
-let [hello, events, lastId, setState] = [null, [], 0, null];
+let [hello, events, lastId, setState, flushing] = [null, [], 0, null, null];
+
+async function call(route, request) {
+  const response = await fetch(new URL(`api/${route}`, root), {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ token: summary.token, lang: summary.run.lang, ...request }),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
+  return response.ok ? unpack(new Uint8Array(await response.arrayBuffer())) : response.json();
+}
 
 export const player = new Player({
   calm,
-  report: (position) => post("position", position),
-  held: () => events.some(({ kind }) => kind !== "position"),
-  async ask(request) {
-    const response = await fetch(new URL("api/stage", root), {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(request),
-      signal: AbortSignal.timeout(PATIENCE_MS),
-    });
-    return response.ok ? unpack(new Uint8Array(await response.arrayBuffer())) : response.json();
+  ask: (request) => call("stage", request),
+  report(position) {
+    add("position", position);
+    flush();
   },
+  held: () => events.some(({ kind }) => kind !== "position"),
 });
 
-// An event acts at the step on screen, so that goes first. Returns the event's id.
-export function send(kind, values) {
-  player.report();
-  return post(kind, values);
-}
-
-function post(kind, values) {
+function add(kind, values) {
   const { generation, revision } = summary;
   events.push({ id: nextId(), kind, generation, revision, ...values });
-  flush();
   return lastId;
+}
+
+// An event acts at the step on screen, so that goes first.
+function addAtPosition(kind, values) {
+  const position = player.takePosition();
+  if (position) add("position", position);
+  return add(kind, values);
+}
+
+// Returns the event's id.
+export function send(kind, values) {
+  const id = addAtPosition(kind, values);
+  flush();
+  return id;
+}
+
+// For the stage, which is repainted first. Drawing Streamlit's page would hold that up.
+export async function command(kind, values) {
+  addAtPosition(kind, values);
+  clearTimeout(flushing);
+  flushing = setTimeout(flush, REDRAW_AFTER_MS);
+  showBacklog();
+  const news = await call("events", { events }).catch(() => ({})); // the flush brings them too
+  if (news.token === summary.token) follow(news);
 }
 
 const nextId = () => (lastId = Math.max(lastId + 1, Date.now()));
 const app = document.querySelector(".stApp");
 const connected = () => app.dataset.testConnectionState === "CONNECTED";
 
+// For scripts that drive the page.
+function showBacklog() {
+  document.documentElement.dataset.unconfirmed = events.length + Boolean(hello) + Boolean(flushing);
+}
+
 function flush() {
-  document.documentElement.dataset.unconfirmed = events.length + Boolean(hello);
+  clearTimeout(flushing);
+  flushing = null;
+  showBacklog();
   if (connected()) setState("sent", { hello, events });
 }
 
@@ -74,8 +104,14 @@ function receive(news) {
   document.documentElement.dataset.runs = news.runs;
   if (!news.token) return void (hello || greet());
   if (news.hello < hello?.id) return;
-  [hello, events] = [null, events.filter(({ id }) => id > news.confirmed)];
-  document.documentElement.dataset.unconfirmed = events.length;
+  hello = null;
+  follow(news);
+}
+
+function follow(news) {
+  events = events.filter(({ id }) => id > news.confirmed);
+  showBacklog();
+  if (news.token === summary.token && news.serial < summary.serial) return;
   // After Back, all that comes before Python has heard of it is about the entry that was left.
   if (events.some(({ kind }) => kind === "arrive")) return;
   if (news.done.length > (summary.done?.length ?? 0)) {

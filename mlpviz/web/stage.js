@@ -4,7 +4,7 @@ import { Inspector } from "./inspector.js";
 import { legendEntry } from "./legend.js";
 import { Network } from "./network.js";
 import { Plot } from "./plot.js";
-import { player, send } from "./session.js";
+import { command, player } from "./session.js";
 import { element, fill, setText, short } from "./text.js";
 import { connect } from "./transport.js";
 
@@ -39,7 +39,7 @@ class Stage {
     this.buttons = byName("action");
     this.scores = byName("score");
     this.network = new Network(this.parts.network);
-    this.inspector = new Inspector(this.network, this.parts, words, send);
+    this.inspector = new Inspector(this.network, this.parts, words, command);
     this.plots = {};
     this.veils = {};
     this.later = {};

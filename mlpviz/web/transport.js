@@ -1,6 +1,6 @@
 // The stage's buttons, keys and pointer gestures, turned into calls on the player.
 
-import { player, send } from "./session.js";
+import { command, player, send } from "./session.js";
 
 const SLOP_PIXELS = 8;
 const KEYS = {
@@ -34,13 +34,14 @@ export function connect(stage) {
     restart: () => player.seek(0, true),
     faster: () => changeSpeed(1),
     slower: () => changeSpeed(-1),
+    fix: () => send("fix"),
     "stop-seeking": () => player.stopSeeking(),
     "add-class"() {
       stage.newClass = String(stage.scene.classes);
-      send("add-class");
+      command("add-class");
     },
   };
-  const act = (name, values) => (actions[name] ?? (() => send(name, values)))();
+  const act = (name, values) => (actions[name] ?? (() => command(name, values)))();
 
   host.onclick = (event) => {
     const button = event.target.closest("button[data-action]");
@@ -89,7 +90,7 @@ export function connect(stage) {
     const tool = parts.tool.value;
     const { x, y, inside } = plots.plot.axes ? plots.plot.fromPointer(event) : {};
     if (tool && inside)
-      send(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
+      command(tool === "erase" ? "remove-point" : "add-point", { x, y, label: tool });
   };
 
   const watcher = new IntersectionObserver(

@@ -91,7 +91,7 @@ def test_only_its_own_token_reaches_an_upload(backend, url):
     for token in ("", other.token):
         for wanted in (link, "data=table"):
             response = post(url, link=wanted, token=token)
-            assert response.status_code == 422 and "Data page" in response.json()["error"]
+            assert response.status_code == 400 and "Data page" in response.json()["error"]
 
 
 @pytest.mark.parametrize(
@@ -102,8 +102,8 @@ def test_only_its_own_token_reaches_an_upload(backend, url):
         ({"goal": {"epoch": 10**9}}, 400, "10,000,000"),
         ({"goal": {"epochs": "x"}}, 400, "not a request"),
         ({"options": 3}, 400, "not a request"),
-        ({"link": "hidden=9000"}, 422, "9,000 neurons"),
-        ({"device": "abacus"}, 422, "no device"),
+        ({"link": "hidden=9000"}, 400, "9,000 neurons"),
+        ({"device": "abacus"}, 400, "no device"),
         ({"link": "1" * 70_000}, 413, "60,000 characters"),
         ({"headers": {"Origin": "http://elsewhere.invalid"}}, 403, "not a request"),
         ({"headers": {"Content-Type": "text/plain"}}, 403, "not a request"),
@@ -123,6 +123,26 @@ def test_a_flood_holds_up_nobody_who_has_a_token(backend, url, monkeypatch):
     monkeypatch.setitem(rates.LIMITS, "stage", (2, 3600))
     assert [post(url).status_code for _ in range(3)] == [200, 200, 429]
     assert post(url, token=backend.visitors.add(Visitor(opened(""), 0)).token).ok
+
+
+def test_an_event_is_acted_on_once_and_only_for_its_visitor(backend, url):
+    visitor = backend.visitors.add(Visitor(opened(""), 0))
+    event = {"id": 1, "kind": "widen", "layer": 0, "generation": visitor.state.generation}
+
+    def send(token, events):
+        return requests.post(
+            f"{url}/api/events", json={"token": token, "lang": "en", "events": events}, timeout=60
+        )
+
+    assert unpacked(memoryview(send("unknown", [event]).content)) == {}
+    for _ in range(2):
+        summary = unpacked(
+            memoryview(send(visitor.token, [event, {"id": 2, "kind": "fix"}]).content)
+        )
+        assert "hidden=5,4&" in summary["run"]["link"] and summary["confirmed"] == 1
+    assert [send(visitor.token, bad).status_code for bad in (7, [7], [{"kind": "undo"}])] == [
+        400
+    ] * 3
 
 
 def test_only_the_apps_own_files_are_served(url):

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 0.6  # work that ends within this shows no progress bar
 _POLL_SECONDS = 0.1
+# Old results must not stand beside new controls. As a `:has` rule, this costs 140 ms on every run.
+_HIDE_STALE = '<style>.stMain [data-stale="true"] { visibility: hidden }</style>'
 
 current: ContextVar["Page"] = ContextVar("page")
 
@@ -30,8 +32,9 @@ current: ContextVar["Page"] = ContextVar("page")
 class Page:
     """One drawing of the page. An action ends it, and the next starts from the new state."""
 
-    def __init__(self, server: Server, session: Session) -> None:
-        self.server, self.session, self.state = server, session, session.state
+    def __init__(self, server: Server, session: Session, state: State) -> None:
+        self.server, self.session, self.state = server, session, state
+        session.generation = state.generation
         self.view, self.choices = self.state.view, self.state.work.choices
         self.run = server.run(self.state.place, self.state.device)
         self.experiment = self.run.experiment
@@ -87,6 +90,7 @@ class Page:
         name = f"progress-{next(self._waits)}"
         with place.container(horizontal=True, vertical_alignment="bottom", key=name):
             bar = st.progress(0.0, text)
+            st.html(_HIDE_STALE)
             if on_stop:
                 key = self.session.bind_button(
                     f"stop-{name}", lambda state, _: on_stop(state), lasting=False

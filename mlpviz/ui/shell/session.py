@@ -18,7 +18,6 @@ from mlpviz.state.model import State
 
 Commit = Callable[[State, Any], State]
 
-_MAX_EVENTS = 200
 _MAX_STEPS_DONE = 2000
 _keys = count()
 
@@ -42,17 +41,12 @@ class Session:
     def __init__(self) -> None:
         self.visitor: Visitor | None = None
         self.hello = 0  # the greeting that has been answered
-        self.runs = 0
+        self.runs = self.generation = 0  # of the page, and of the state that is being drawn
         self.lock = threading.Lock()  # with `fastReruns`, a script starts before the last has ended
         self.controls: dict[str, Control] = {}
         self.drawn: set[str] = set()
         self.clicked: deque[str] = deque()  # keys; a callback can be interrupted if it does more
         self.inbox: list[Event] = []  # events that only the page on show can act on
-
-    @property
-    def state(self) -> State:
-        assert self.visitor
-        return self.visitor.state
 
     @property
     def confirmed(self) -> int:
@@ -69,7 +63,7 @@ class Session:
         A widget is replaced, not set, when its value changes from elsewhere or the run is replaced.
         So a message that was already on its way names a widget that is gone, and has no effect.
         """
-        old, generation = self.controls.get(name), self.state.generation
+        old, generation = self.controls.get(name), self.generation
         if old and old.generation == generation and (keep_typed or old.value == value):
             old.commit = commit
         else:
@@ -78,7 +72,7 @@ class Session:
         return self.controls[name].key
 
     def bind_button(self, name: str, commit: Commit, *, lasting: bool) -> str:
-        generation = None if lasting else self.state.generation
+        generation = None if lasting else self.generation
         key = name if lasting else f"{name}-{generation}"
         self.controls[name] = Control(key, _BUTTON, generation, commit)
         self.drawn.add(name)
@@ -94,15 +88,10 @@ class Session:
             self._greet(server, start, hello)
         if not (visitor := self.visitor):
             return
-        for event in map(Event, sent.get("events", [])[:_MAX_EVENTS]):
-            if event.index("id") <= visitor.last_event:
-                continue
+        for event in events.read(sent.get("events", [])):
             if event.text("kind") == "page":  # leaving a field for another page commits the field
                 self.take_controls(server)
-            visitor.last_event = event.index("id")
-            if events.has_action(event):
-                server.dispatch(visitor, partial(events.handle, event=event))
-            else:
+            if server.take_event(visitor, event) and not events.has_action(event):
                 self.inbox = [event]
         self.take_controls(server)
 
@@ -139,8 +128,12 @@ class Session:
         return used
 
     def _commit(self, server: Server, control: Control) -> None:
-        if self.visitor and control.generation in (None, self.state.generation):
-            server.dispatch(self.visitor, lambda state: control.commit(state, control.value))
+        def action(state: State) -> State:
+            current = control.generation in (None, state.generation)
+            return control.commit(state, control.value) if current else state
+
+        if self.visitor:
+            server.dispatch(self.visitor, action)
 
 
 _BUTTON = object()

@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 from streamlit.navigation.page import Page as StreamlitPage
 
-from mlpviz.experiment.link import query_of, write_link
 from mlpviz.experiment.pages import HOME, PAGES
 from mlpviz.routes.http import WEB
+from mlpviz.routes.summary import summarize
 from mlpviz.server.core import Server
 from mlpviz.state import actions
 from mlpviz.state.model import State
@@ -17,8 +17,6 @@ from mlpviz.text import LANGUAGES, InputError, _, language
 from mlpviz.ui.shell import browser, hosting, sidebar, toolbar, widgets
 from mlpviz.ui.shell.page import Page, current
 from mlpviz.ui.shell.session import Session, connect
-
-_ENTRIES_SENT = 6  # several actions may be taken before the browser hears of the first
 
 
 def run(server: Server, scripts: Path) -> None:
@@ -43,7 +41,7 @@ def run(server: Server, scripts: Path) -> None:
 def _receive(server: Server, session: Session) -> InputError | None:
     try:
         if session.visitor:
-            _set_language(session.state)
+            _set_language(session.visitor.state)
             session.visitor.rates.check("page")
         session.receive(server, hosting.start.state, browser.sent())
     except InputError as error:
@@ -83,13 +81,17 @@ def _navigation(scripts: Path, position: Any) -> tuple[Mapping[str, StreamlitPag
 
 
 def _draw(server: Server, session: Session, scripts: Path, refusal: InputError | None) -> None:
-    _set_language(state := session.state)
+    visitor = session.visitor
+    assert visitor
+    _set_language(state := visitor.state)
     pages, script = _navigation(scripts, "top")
     if script is not pages[state.work.page]:
         st.switch_page(pages[state.work.page])
     with st.container(gap=None):  # always there, so that a message does not remount the page
         with st.container(key="unseen"):
-            browser.mount_session(_summary(session))
+            browser.mount_session(
+                summarize(visitor) | {"runs": session.runs, "hello": session.hello}
+            )
         messages = st.container(gap=None)
     st.logo(str(WEB / "logo.svg"), size="large")
     with messages:
@@ -100,7 +102,7 @@ def _draw(server: Server, session: Session, scripts: Path, refusal: InputError |
     try:
         if refusal:
             raise refusal
-        current.set(page := Page(server, session))
+        current.set(page := Page(server, session, state))
     except InputError as error:
         widgets.error(error)
         st.button(_("Try again"))
@@ -127,45 +129,3 @@ def _ask_for_file(state: State) -> None:
                 _("Open the file on the Data page"), actions.open_page, "data", type="primary"
             )
         widgets.button(_("Go on without the file"), actions.replace_run, state.place)
-
-
-def _summary(session: Session) -> dict[str, Any]:
-    """What `web/session.js` needs: for the address, for the window, and for the player."""
-    assert session.visitor
-    state, place, view = session.state, session.state.place, session.state.view
-    recent = range(state.index - _ENTRIES_SENT, state.index + 1)
-    entries = {at: state.history[at] for at in recent if at in state.history}
-    return {
-        "runs": session.runs,
-        "hello": session.hello,
-        "confirmed": session.confirmed,
-        "token": session.visitor.token,
-        "generation": state.generation,
-        "revision": state.revision,
-        "index": state.index,
-        "addresses": {
-            at: f"{'' if work.page == HOME else work.page}?{query_of(keys)}"
-            for at, (work, keys) in entries.items()
-        },
-        "done": sorted(state.done),
-        "words": {
-            "upload": _("Upload"),
-            "apply": _("Press Enter to apply"),
-        },  # Streamlit's own are English
-        "present": view.present,
-        "crowded": state.screen == "compare" or bool(state.work.attempt and state.screen != HOME),
-        "staged": state.screen == HOME and not state.work.missing,
-        "run": {
-            "link": write_link(place.settings),
-            "device": state.device,
-            "lang": language.get(),
-            "stop": str(view.stop),
-        },
-        "position": {
-            "step": place.step,
-            "reached": place.reached,
-            "speed": view.speed,
-            "playing": state.playing,
-        },
-        "canUndo": bool(state.work.undo),
-    }
