@@ -15,7 +15,7 @@ Key = tuple[Hashable, ...]
 
 IN_USE_SECONDS = 3  # what was asked for this recently stays, whatever the need
 _SPARE_SECONDS = 60
-_SPARE_BYTES = 64 * MEGABYTE
+_SPARE_BYTES = 32 * MEGABYTE
 # Ids and not keys, which would keep their runs alive.
 _used: ContextVar[set[int]] = ContextVar("used")
 

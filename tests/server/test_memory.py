@@ -71,7 +71,7 @@ def test_work_that_cannot_fit_is_told_so_and_small_work_goes_on(clock, monkeypat
 
 
 def test_what_is_on_a_screen_stays_and_the_rest_is_bounded_in_bytes_and_time(clock):
-    kept = holding(Store(), small=10, large=60)
+    kept = holding(Store(), small=10, large=30)
     with kept.recording() as shown:
         holding(kept, shown=500)
     clock[0] = 10
