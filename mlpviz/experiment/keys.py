@@ -36,7 +36,7 @@ class Setting:
     options: Mapping[str, object] | None = None  # labels for a menu; without them, a text field
     control: Literal["plain", "open", "initializer"] = "plain"  # an open menu takes typed values
     drawer: Literal["", "main", "data", "training"] = ""  # its place in the sidebar
-    wide: bool = False  # its control needs a whole row
+    wide: bool = False  # its control needs a whole row of the sidebar
     live: bool = False  # it can change during a run
     varied: bool = False  # a variant in Compare may change it
     offered: bool = False  # a link's `controls` may name it
@@ -198,7 +198,7 @@ SETTINGS = {
     "init": Setting(
         listed(values.initializer), write_list, Message("Initializer"),
         Message("How the starting weights are drawn."),
-        options=_labels(INITIALIZERS), control="initializer", drawer="main", wide=True,
+        options=_labels(INITIALIZERS), control="initializer", drawer="main",
         varied=True, offered=True,
         swept="constant:0,normal:0.01,pytorch,xavier_normal,he_normal,normal:3"),
     "bias": Setting(

@@ -157,6 +157,7 @@ def _edit(page: Page, index: int) -> None:
     in_pairs(
         [key for key in comparison.VARIED if key != "init" or not page.view.fork or key in changes],
         show_control,
+        narrow=False,
     )
     others = (*variants[:index], *variants[index + 1 :])
     widgets.button(

@@ -54,9 +54,13 @@ def control_for(key: str, name: str, text: str, commit: Commit, **more: Any) -> 
         )
 
 
-def in_pairs(keys: Iterable[str], show: Callable[[str], None]) -> None:
-    """Two controls to a row, unless one is wide."""
-    for wide, group in groupby(keys, key=lambda key: SETTINGS[key].wide):
+def in_pairs(keys: Iterable[str], show: Callable[[str], None], *, narrow: bool = True) -> None:
+    """Two controls to a row. An initializer takes its own, and in a `narrow` place so does a wide one."""
+
+    def alone(key: str) -> bool:
+        return SETTINGS[key].control == "initializer" or (narrow and SETTINGS[key].wide)
+
+    for wide, group in groupby(keys, alone):
         run, size = list(group), 1 if wide else 2
         for start in range(0, len(run), size):
             with st.container(horizontal=True, gap="xsmall", wrap=False):

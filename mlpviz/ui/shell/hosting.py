@@ -73,6 +73,8 @@ async def serving(server: Server, _app: object) -> AsyncIterator[None]:
         "server.maxUploadSize"
     ):  # an uploader's limit binds only the browser
         config.set_option("server.maxUploadSize", allowance().megabytes)
+    # Community Cloud turns this on. Two scripts then share one session's widgets, without a lock.
+    config.set_option("runner.fastReruns", False)
     budget = memory_budget()
     if is_private() and "MLPVIZ_MEMORY_MB" not in os.environ:
         budget = max(budget, psutil.virtual_memory().available // 2)

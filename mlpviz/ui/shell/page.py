@@ -23,8 +23,9 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 0.6  # work that ends within this shows no progress bar
 _POLL_SECONDS = 0.1
-# Old results must not stand beside new controls. As a `:has` rule, this costs 140 ms on every run.
-_HIDE_STALE = '<style>.stMain [data-stale="true"] { visibility: hidden }</style>'
+# Old results must not stand beside new controls. Left on the page, this would slow every run.
+_HIDE_STALE = """<style>.stMain :is([data-stale="true"], [class*="st-key-"]:has(> [data-stale="true"]:first-child)) {
+    opacity: 0 !important; pointer-events: none }</style>"""
 
 current: ContextVar["Page"] = ContextVar("page")
 

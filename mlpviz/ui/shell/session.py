@@ -42,7 +42,7 @@ class Session:
         self.visitor: Visitor | None = None
         self.hello = 0  # the greeting that has been answered
         self.runs = self.generation = 0  # of the page, and of the state that is being drawn
-        self.lock = threading.Lock()  # with `fastReruns`, a script starts before the last has ended
+        self.lock = threading.Lock()  # one script at a time, whatever `fastReruns` is
         self.controls: dict[str, Control] = {}
         self.drawn: set[str] = set()
         self.clicked: deque[str] = deque()  # keys; a callback can be interrupted if it does more

@@ -92,7 +92,7 @@ def _draw(server: Server, session: Session, scripts: Path, refusal: InputError |
             browser.mount_session(
                 summarize(visitor) | {"runs": session.runs, "hello": session.hello}
             )
-        messages = st.container(gap=None)
+        messages = st.container(gap="xsmall")
     st.logo(str(WEB / "logo.svg"), size="large")
     with messages:
         for error in state.messages.errors:
@@ -107,12 +107,14 @@ def _draw(server: Server, session: Session, scripts: Path, refusal: InputError |
         widgets.error(error)
         st.button(_("Try again"))
         return
-    if PAGES[state.work.page].shows_run and not (state.view.present or state.work.missing):
+    shows_run = PAGES[state.work.page].shows_run
+    if waiting := shows_run and bool(state.work.missing):
+        with messages, st.container(gap="xsmall"):
+            _ask_for_file(state)
+    elif shows_run and not state.view.present:
         sidebar.show(page)
     toolbar.show(page)
     try:
-        if waiting := bool(state.work.missing and PAGES[state.work.page].shows_run):
-            _ask_for_file(state)
         if not waiting or state.work.page == "data":
             script.run()
     except InputError as error:
