@@ -7,7 +7,7 @@ After each action the sidebar, the address and the picture must describe one run
 import random
 from urllib.parse import urlsplit
 
-from playwright.sync_api import TimeoutError as NotClickable
+from playwright.sync_api import Error as NotClickable
 from playwright.sync_api import expect
 
 from benchmarks.harness import STAGE, Server, button, enter, settle
