@@ -177,6 +177,10 @@ def _build(settings: DataSettings) -> Dataset:
 _in_use: WeakValueDictionary[DataSettings, Dataset] = WeakValueDictionary()
 
 
+def is_made(settings: DataSettings) -> bool:
+    return settings.data_key() in _in_use
+
+
 def dataset_of(settings: DataSettings) -> Dataset:
     key = settings.data_key()
     if (dataset := _in_use.get(key)) is None:

@@ -20,7 +20,7 @@ from mlpviz.text import InputError, Message, quoted
 VERSION = "1"
 _HEAD_KEYS = {"v": Setting(choice((VERSION,))), "preset": Setting(choice(PRESETS))}
 _MAX_NOTES = 12
-_STREAMLIT_KEYS = ("embed", "embed_options")
+STREAMLIT_KEYS = ("embed", "embed_options")
 
 
 @dataclass
@@ -110,7 +110,7 @@ def read_keys(keys: Mapping[str, str], uploads: Uploads = NO_UPLOADS) -> Link:
                 link.view = replace(link.view, **{name: read_key(name, text, VIEW_KEYS)})
             elif name in _HEAD_KEYS:
                 read_key(name, text, _HEAD_KEYS)
-            elif name not in SETTINGS and name not in _STREAMLIT_KEYS:
+            elif name not in SETTINGS and name not in STREAMLIT_KEYS:
                 link.notes.append(
                     Message("The link key {key} is unknown and has no effect.", key=quoted(name))
                 )

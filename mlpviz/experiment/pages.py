@@ -25,3 +25,7 @@ PAGES = {
     "lessons": PageEntry(Message("Lessons"), "lessons", shows_run=False, in_lessons=False),
 }
 HOME = "playground"  # its path is the app's root
+
+
+def path_of(page: str) -> str:
+    return "" if page == HOME else page

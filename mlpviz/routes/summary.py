@@ -3,7 +3,7 @@
 from typing import Any
 
 from mlpviz.experiment.link import query_of, write_link
-from mlpviz.experiment.pages import HOME
+from mlpviz.experiment.pages import HOME, path_of
 from mlpviz.server.visitors import Visitor
 from mlpviz.text import _, language
 
@@ -23,8 +23,7 @@ def summarize(visitor: Visitor) -> dict[str, Any]:
         "generation": state.generation,
         "revision": state.revision,
         "addresses": {
-            at: f"{'' if work.page == HOME else work.page}?{query_of(keys)}"
-            for at, (work, keys) in entries.items()
+            at: f"{path_of(work.page)}?{query_of(keys)}" for at, (work, keys) in entries.items()
         },
         "done": sorted(state.done),
         # In place of Streamlit's own, which are English.

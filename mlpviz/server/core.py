@@ -36,6 +36,7 @@ from mlpviz.training.run import Moment, Run
 T = TypeVar("T")
 
 _COLLECT_SECONDS = 30
+_RELOAD_SECONDS = 50  # for which a screen is kept for a tab that has gone
 SMALL_RESULT_BYTES = limits.MEGABYTE // 4
 
 
@@ -81,7 +82,8 @@ class Server:
         parents: list[Run] = []
 
         def with_data(state: State) -> State:
-            parents.append(self.run(state.place, state.device))
+            with suppress(InputError):  # a run that there is no memory for can still be left
+                parents.append(self.run(state.place, state.device))
             return action(state)
 
         with visitor.lock, self.loading():
@@ -117,7 +119,7 @@ class Server:
         )
 
         def make() -> dataset.Dataset:
-            with self.budget.claiming(3 * size):
+            with self.budget.claiming(0 if dataset.is_made(settings) else 3 * size):
                 return dataset.dataset_of(settings)
 
         return self.store.get(("data", settings.data_key()), make, max(size, SMALL_RESULT_BYTES))
@@ -151,14 +153,12 @@ class Server:
 
     def tidy(self) -> None:
         """Called every second or so."""
-        connected = self.visitors.connected()
         self.visitors.forget_those_who_left()
-        self.store.trim(
-            set().union(*(used for one in connected for used in one.shown.copy().values()))
-        )
+        screens = [one.shown.copy().values() for one in self.visitors.present(_RELOAD_SECONDS)]
+        self.store.trim({item for screen in screens for used in screen for item in used})
         self.budget.tidy()
         self.players.count()
-        self.workers.adjust(self.players.runs, len(connected))
+        self.workers.adjust(self.players.runs, len(self.visitors.present()))
 
     def keep_house(self, memory_limit: float) -> None:
         """For the one server of a process: it takes over the collection of garbage."""

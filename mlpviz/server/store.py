@@ -77,6 +77,9 @@ class Store:
 
     def trim(self, shown: Collection[int]) -> None:
         """What is on nobody's screen is kept for a while, up to a fixed size, for Undo and Back."""
+        for item in list(self._items.values()):
+            if id(item) in shown:  # its while starts when it leaves the screen
+                item.used_at = max(item.used_at, monotonic() - IN_USE_SECONDS)
         self._drop([key for key, _item in self._idle(shown, _SPARE_SECONDS)])
         self.evict(sum(item.size for _key, item in self._idle(shown)) - _SPARE_BYTES, shown)
 

@@ -41,8 +41,12 @@ class Visitors:
     def add(self, visitor: Visitor) -> Visitor:
         return self._by_token.setdefault(visitor.token, visitor)
 
-    def connected(self) -> list[Visitor]:
-        return [visitor for visitor in self._by_token.copy().values() if visitor.left_at is None]
+    def present(self, within: float = 0) -> list[Visitor]:
+        """Those connected, or who were so many seconds ago."""
+        everyone = self._by_token.copy().values()
+        return [
+            one for one in everyone if one.left_at is None or one.left_at > monotonic() - within
+        ]
 
     def forget_those_who_left(self) -> None:
         for token, visitor in self._by_token.copy().items():

@@ -8,11 +8,14 @@ from mlpviz.analysis.fixes import Fix
 from mlpviz.data.dataset import load_dataset
 from mlpviz.experiment.edits import Edit
 from mlpviz.experiment.keys import LIVE_SETTINGS, read_key
-from mlpviz.experiment.link import Link, read_keys, read_link
+from mlpviz.experiment.limits import check_link_length
+from mlpviz.experiment.link import STREAMLIT_KEYS, Link, read_keys, read_link, write_link
 from mlpviz.experiment.presets import PRESETS
 from mlpviz.experiment.revise import edited, revise
+from mlpviz.experiment.settings import Experiment
+from mlpviz.experiment.uploads import Uploads
 from mlpviz.experiment.view import QUESTION_KEYS, VIEW_KEYS
-from mlpviz.state.model import AppliedFix, Messages, Place, State, Workspace
+from mlpviz.state.model import Action, AppliedFix, Messages, Place, State, Workspace
 from mlpviz.training.devices import choose_device
 from mlpviz.training.run import SavedState
 
@@ -22,6 +25,7 @@ _UNDO_STEPS = 50
 def move(state: State, place: Place, *, undoable: bool = True) -> State:
     _data = load_dataset(experiment := place.experiment)  # it may have been evicted
     choose_device(state.device, experiment)
+    check_link_length(len(write_link(experiment)))  # the address and the stage need the whole of it
     undo = state.work.undo
     if undoable and place != state.place:
         undo = (*undo, state.place)[-_UNDO_STEPS:]
@@ -33,6 +37,11 @@ def replace_run(state: State, place: Place, *, undoable: bool = True) -> State:
     """Play stops, and events from what was drawn before this are dropped."""
     state = move(state, place, undoable=undoable)
     return replace(state, generation=state.generation + 1, playing=False)
+
+
+def unless_moved(state: State, revision: int, action: Action) -> State:
+    """For an action that was worked out from one run at one step, and would undo a change since."""
+    return action(state) if state.revision == revision else state
 
 
 def show_workspace(state: State, work: Workspace) -> State:
@@ -62,12 +71,19 @@ def open_keys(state: State, keys: Mapping[str, str]) -> State:
     """A link whose file is missing stays in the address, and opens once that file comes."""
     state = open_link(state, link := read_keys(keys, state.uploads))
     if any(keys.get(name) and not getattr(link.experiment, name) for name in ("table", "model")):
-        return replace(state, work=replace(state.work, missing=dict(keys)))
+        missing = {key: text for key, text in keys.items() if key not in STREAMLIT_KEYS}
+        return replace(state, work=replace(state.work, missing=missing))
     return state
 
 
+def open_afresh(state: State, keys: Mapping[str, str]) -> State:
+    """With nothing to undo."""
+    state = open_keys(state, keys)
+    return replace(state, work=replace(state.work, undo=()))
+
+
 def open_on(state: State, page: str, link: Link, saved: SavedState | None = None) -> State:
-    """Makes the link the visitor's own run, on that page."""
+    """Opens the link on that page, with the controls that are shown there."""
     state = open_page(state, page)
     link = replace(link, view=replace(link.view, controls=state.view.controls))
     return open_link(state, link, saved)
@@ -77,13 +93,16 @@ def open_example(state: State, name: str) -> State:
     return open_on(state, PRESETS[name].page, read_link(PRESETS[name].link))
 
 
+def revised(state: State, changes: Mapping[str, str], uploads: Uploads) -> Experiment:
+    """The run to start again with. The live settings stay as their controls show them."""
+    if (changed := revise(state.experiment, changes, uploads)) == state.place.settings:
+        return changed
+    return revise(changed, {key: state.setting(key) for key in LIVE_SETTINGS if key not in changes})
+
+
 def change(state: State, changes: Mapping[str, str]) -> State:
-    """Starts again with other settings. The live ones stay as their controls show them."""
-    experiment = state.experiment
-    if (changed := revise(experiment, changes, state.uploads)) == experiment:
-        return state.changed()
-    in_force = {key: state.setting(key) for key in LIVE_SETTINGS if key not in changes}
-    return move(state, Place(revise(changed, in_force)))
+    place = Place(revised(state, changes, state.uploads))
+    return state.changed() if place.settings == state.place.settings else move(state, place)
 
 
 def edit(state: State, kind: str, where: tuple[int, ...], value: float) -> State:

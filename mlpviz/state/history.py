@@ -46,10 +46,9 @@ def arrive(state: State, index: int, page: str, query: str) -> State:
             return lessons.begin(state, keys)
         if not keys.keys() & {"data", "preset"}:
             keys = attaching({**state.opening.changes, **keys}, state.opening.uploads)
-        opened = actions.open_keys(actions.show_workspace(state, Workspace(page)), keys)
+        return actions.open_afresh(actions.show_workspace(state, Workspace(page)), keys)
     except InputError as error:
         return refused(lessons.close(state).changed(page=page), error)
-    return replace(opened, work=replace(opened.work, undo=()))
 
 
 def _identity(work: Workspace) -> Hashable:

@@ -33,8 +33,7 @@ def begin(state: State, keys: Mapping[str, str]) -> State:
     place, view = Place(start.experiment, start.step), replace(start.view, epoch=0, step=0)
     attempt = Attempt(step.page, (place, view), _phases(step)[0])
     state = actions.show_workspace(state, Workspace("lessons", place, view, attempt=attempt))
-    opened = actions.open_keys(state, {**({} if "v" in keys else step.runs["start"]), **keys})
-    return replace(opened, work=replace(opened.work, undo=()))
+    return actions.open_afresh(state, {**({} if "v" in keys else step.runs["start"]), **keys})
 
 
 def close(state: State) -> State:

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from mlpviz.data.pictures import read_picture
 from mlpviz.data.tables.table import Allowance, Table
+from mlpviz.experiment.keys import SETTINGS
 from mlpviz.experiment.link import split_query
-from mlpviz.experiment.revise import revise
 from mlpviz.experiment.uploads import Uploads
+from mlpviz.experiment.view import VIEW_KEYS
 from mlpviz.files.run_file import read_run_file
 from mlpviz.files.weights import read_model
 from mlpviz.state import actions
 from mlpviz.state.model import Draft, Messages, Place, State
-from mlpviz.text import InputError
+from mlpviz.text import InputError, quoted
 
 
 def _with(state: State, new: Uploads) -> State:
@@ -21,7 +22,7 @@ def _with(state: State, new: Uploads) -> State:
 
 def use_draft(state: State, draft: Draft) -> State:
     try:
-        experiment = revise(state.experiment, draft.changes, draft.uploads)
+        experiment = actions.revised(state, draft.changes, draft.uploads)
     except InputError as error:
         return replace(state, messages=Messages((error.detached(),), draft=draft))
     reread = draft.uploads == Uploads(table=state.place.settings.table)
@@ -62,4 +63,6 @@ def take_picture(state: State, name: str, content: bytes, _allowance: Allowance)
 def take_link(state: State, text: str) -> State:
     if "lesson" in (keys := split_query(text)) and "v" not in keys:
         raise InputError("This is a lesson's link. Open it in the browser's address bar.")
+    if not keys.keys() & {"v", "preset", *SETTINGS, *VIEW_KEYS}:
+        raise InputError("{text} is not a link to a run.", text=quoted(text))
     return actions.open_keys(state, keys)

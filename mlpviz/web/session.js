@@ -62,8 +62,9 @@ export async function command(kind, values) {
   clearTimeout(flushing);
   flushing = setTimeout(flush, REDRAW_AFTER_MS);
   showBacklog();
+  if (hello) return; // the token is about to change
   const news = await call("events", { events }).catch(() => ({})); // the flush brings them too
-  if (news.token === summary.token) follow(news);
+  if (news.token === summary.token && !hello) follow(news);
 }
 
 const nextId = () => (lastId = Math.max(lastId + 1, Date.now()));
@@ -92,10 +93,12 @@ function stored(storage, name, value) {
   }
 }
 
+const stepsDone = () => [stored("localStorage", "mlpviz-lessons") ?? []].flat();
+
 function greet() {
   const { generation, revision, confirmed } = summary;
   const token = summary.token ?? stored("sessionStorage", "mlpviz-token");
-  const done = stored("localStorage", "mlpviz-lessons") ?? [];
+  const done = stepsDone().join("\n");
   hello = { id: nextId(), ...entry(), token, generation, revision, confirmed, done };
   flush();
 }
@@ -115,8 +118,7 @@ function follow(news) {
   // After Back, all that comes before Python has heard of it is about the entry that was left.
   if (events.some(({ kind }) => kind === "arrive")) return;
   if (news.done.length > (summary.done?.length ?? 0)) {
-    const known = stored("localStorage", "mlpviz-lessons") ?? [];
-    stored("localStorage", "mlpviz-lessons", [...new Set([...known, ...news.done])]);
+    stored("localStorage", "mlpviz-lessons", [...new Set([...stepsDone(), ...news.done])]);
   }
   summary = news;
   stored("sessionStorage", "mlpviz-token", news.token);

@@ -182,6 +182,7 @@ class Walk:
 
     def check(self):
         page = self.page
+        page.mouse.move(0, 0)  # or a tooltip may cover the next target
         settle(page)
         page.evaluate("document.querySelector('[data-playing=true] .mv-play')?.click()")
         settle(page)

@@ -82,6 +82,28 @@ def test_what_is_on_a_screen_stays_and_the_rest_is_bounded_in_bytes_and_time(clo
     assert names(kept) == {"shown"}
 
 
+def test_a_screen_outlasts_a_reload_after_a_long_talk(backend, clock):
+    visitor = backend.visitors.add(Visitor(opened(""), 0))
+    with backend.store.recording() as visitor.shown[False]:
+        holding(backend.store, large=500)
+    clock[0] = 3600
+    visitor.leave()
+    clock[0] += 20
+    backend.tidy()
+    assert names(backend.store) == {"large"}
+
+
+def test_a_run_that_there_is_no_memory_for_can_be_left(backend, monkeypatch):
+    visitor = Visitor(opened("data=normal&inputs=784&points=5000"), 0)
+    monkeypatch.setattr(memory, "IN_USE_SECONDS", -2)
+    backend.budget.limit = 0
+    gc.collect()
+    with pytest.raises(InputError, match="no memory free"):
+        backend.run(visitor.state.place, "cpu")
+    state = backend.dispatch(visitor, partial(actions.open_example, name="dense"))
+    assert (state.experiment.data, state.messages.errors) == ("typed", ())
+
+
 def test_results_go_with_their_run_which_comes_back_the_same(backend, clock):
     state = opened("epoch=9&edits=3:lr:0.5")
 
@@ -106,7 +128,7 @@ def test_an_upload_is_freed_two_minutes_after_its_visitor_has_left(backend, cloc
     table = weakref.ref(visitor.state.uploads.table)
     visitor.leave()
     del visitor
-    for clock[0], kept in [(100, True), (121, False)]:
+    for clock[0], kept in [(49, True), (100, True), (121, False)]:
         backend.tidy()
         gc.collect()
         assert bool(table()) == kept

@@ -195,3 +195,22 @@ def test_going_back_from_a_saved_state_can_be_stopped_on_the_way(backend, saved)
     for _ in range(80):
         next(seeking)
     assert run.reached_towards(216) == 72
+
+
+def test_an_upload_keeps_a_rate_that_was_set_in_play():
+    state = do(at_epoch(opened(""), 10), actions.set_key, "lr", "0.3")
+    assert do(state, uploads.take_table, "t.csv", TABLE, HOSTED).experiment.lr == 0.3
+
+
+@pytest.mark.parametrize("text", ["https://example.org/x", "hello there"])
+def test_text_that_is_no_link_changes_nothing(text):
+    after = do(before := opened("data=moons&epoch=9"), uploads.take_link, text)
+    assert after.work == before.work and "is not a link" in str(after.messages.errors[0])
+
+
+def test_a_run_whose_link_would_be_too_long_is_refused():
+    rows = ";".join(f"{n}.5,{n}.25" for n in range(3500))
+    state = do(opened(""), actions.change, {"rows": rows})
+    after = do(state, actions.set_key, "targets", ";".join(f"{n}.125" for n in range(3500)))
+    assert state.experiment.rows and after.work == state.work
+    assert "at most 60,000" in str(after.messages.errors[0])

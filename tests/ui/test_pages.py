@@ -192,3 +192,8 @@ def test_the_weights_on_screen_outlast_a_long_talk(tab, monkeypatch):
         tab.send("page", page="layers").text.partition("forward pass")[0]
         == before.partition("forward pass")[0]
     )
+
+
+def test_a_fix_does_not_undo_a_change_made_with_the_same_click(tab):
+    tab.open("layers?init=constant:0").widget("Hidden layers").set_value("8,8,8")
+    assert tab.press("Fix:").state.experiment.hidden == (8, 8, 8)

@@ -17,6 +17,7 @@ from mlpviz.experiment.values import cleaned, real, write_list
 from mlpviz.experiment.view import View
 from mlpviz.files.exports import seeds_csv
 from mlpviz.server.core import JobCost
+from mlpviz.server.store import Key
 from mlpviz.state import actions
 from mlpviz.state.model import State
 from mlpviz.text import _, exact, language, percent, sentences, short
@@ -111,7 +112,7 @@ def show_seeds(page: Page, settings: DeltaGenerator) -> None:
             )
         )
         return
-    outcome, success = _many_seeds(page), _success(page)
+    (outcome, key), success = _many_seeds(page), _success(page)
     with settings:
         _download(seeds_csv({"": outcome}, success), "seeds.csv")
     left, right = st.columns([2, 3], gap="medium", vertical_alignment="center")
@@ -121,9 +122,7 @@ def show_seeds(page: Page, settings: DeltaGenerator) -> None:
         browser.chart(
             seed_views.loss_bands(outcome), "bands", _("Loss over the epochs, across seeds")
         )
-    pictures = page.result(
-        ("gallery", outcome, language.get()), lambda: seed_views.pictures(outcome)
-    )
+    pictures = page.result((*key, "gallery", language.get()), lambda: seed_views.pictures(outcome))
     opening = "" if page.view.lesson else _("Choose one to open it in Playground.")
     st.caption(sentences(pictures["about"], opening))
     tiles = pictures | {"verdicts": seed_views.verdicts(outcome, success), "label": _("Seeds")}
@@ -132,7 +131,7 @@ def show_seeds(page: Page, settings: DeltaGenerator) -> None:
         _open(page, outcome, event.index("seed", len(outcome)))
 
 
-def _many_seeds(page: Page) -> Outcome:
+def _many_seeds(page: Page) -> tuple[Outcome, Key]:
     experiment, view = replace(page.experiment, seed=0), page.view
     limits.check_kept_seeds(experiment, view.seeds)
     device = choose_device(page.state.device, experiment, view.seeds)
@@ -245,7 +244,7 @@ def show_sweep(page: Page, settings: DeltaGenerator) -> None:
             )
         )
         return
-    outcomes, success = _swept(page), _success(page)
+    (outcomes, _key), success = _swept(page), _success(page)
     with buttons:
         _download(seeds_csv(outcomes, success, view.sweep), f"sweep-{view.sweep}.csv")
     figures = seed_views.sweep_figures(view.sweep, outcomes, success)
@@ -261,7 +260,7 @@ def show_sweep(page: Page, settings: DeltaGenerator) -> None:
     widgets.table(*seed_views.sweep_table(view.sweep, outcomes, success), _("The sweep's results"))
 
 
-def _swept(page: Page) -> dict[str, Outcome]:
+def _swept(page: Page) -> tuple[dict[str, Outcome], Key]:
     base, view, device = replace(page.experiment, seed=0), page.view, page.state.device
     experiments = comparison.swept_experiments(base, view.sweep, view.values)
 

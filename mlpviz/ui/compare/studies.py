@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from mlpviz.experiment.view import View
 from mlpviz.server.core import SMALL_RESULT_BYTES, JobCost
+from mlpviz.server.store import Key
 from mlpviz.state import actions
 from mlpviz.state.model import State
 from mlpviz.text import _
@@ -29,14 +30,15 @@ def study(
     settle: Callable[[T | None], tuple[dict[str, Any], bool]],
     cost: JobCost,
     kept_bytes: int = 0,
-) -> T:
-    """The result for the view's `plan`, made once for everyone who has that plan.
+) -> tuple[T, Key]:
+    """The result for the view's `plan`, made once for everyone who has that plan, and its key.
 
     On Stop, `settle` gets the work done so far. It returns changes to the view, and whether the
     plan then describes just that work.
     """
     store, size = page.server.store, kept_bytes + 4 * SMALL_RESULT_BYTES
-    key = (*plan(page.view), page.choices.get("stopped"))
+    stopped_plan, mark = page.choices.get("stopped", (None, None))
+    key = (*plan(page.view), mark if stopped_plan == hash(plan(page.view)) else None)
     shared = store.get(key, lambda: SharedJob(start), size)
 
     def stop(state: State) -> State:
@@ -45,11 +47,8 @@ def study(
         if not describes:
             return state
         # Work cut short has other epochs on its curves, so it goes under a key of this visitor's.
-        store.get(
-            (*plan(state.view), mark := secrets.token_hex(8)),
-            lambda: SharedJob.finished(done),
-            size,
-        )
-        return actions.choose(state, "stopped", mark)
+        new_plan, mark = plan(state.view), secrets.token_hex(8)
+        store.get((*new_plan, mark), lambda: SharedJob.finished(done), size)
+        return actions.choose(state, "stopped", (hash(new_plan), mark))
 
-    return page.outcome(shared, cost, _("Training…"), stop)
+    return page.outcome(shared, cost, _("Training…"), stop), key

@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from mlpviz.experiment import comparison
 from mlpviz.experiment.comparison import Changes
 from mlpviz.experiment.keys import SETTINGS
-from mlpviz.experiment.limits import MAX_EPOCHS, kept_bytes
+from mlpviz.experiment.limits import MAX_EPOCHS, MEGABYTE, kept_bytes
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.pages import HOME
 from mlpviz.experiment.revise import revise
@@ -75,10 +75,10 @@ def show(page: Page, settings: DeltaGenerator) -> None:
 
     run, cost = _trunk_and_cost(page)
     start = partial(variant_frames, run, variants, view.fork, view.until)
-    result = study(
+    result, key = study(
         page, plan, start, settle, cost, (1 + len(variants)) * kept_bytes(run.experiment)
     )
-    packet = page.server.store.get(("packed", result), lambda: pack(_content(result)), cost.size)
+    packet = page.server.store.get((*key, "packed"), lambda: pack(_content(result)), MEGABYTE)
     at = result.epochs[-1] if view.at is None else view.at
     index = min(range(len(result.epochs)), key=lambda index: abs(result.epochs[index] - at))
     browser.mount(

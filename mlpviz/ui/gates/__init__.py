@@ -7,9 +7,7 @@ import streamlit as st
 from mlpviz.analysis import gates
 from mlpviz.experiment.link import Link
 from mlpviz.experiment.pages import HOME
-from mlpviz.experiment.values import real as real
 from mlpviz.experiment.values import write_matrix
-from mlpviz.experiment.view import GATES as GATES
 from mlpviz.experiment.view import MAX_GATE_WEIGHT, View
 from mlpviz.server.core import JobCost
 from mlpviz.state import actions

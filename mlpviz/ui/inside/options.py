@@ -10,6 +10,7 @@ from mlpviz.analysis.comparisons import picture_examples
 from mlpviz.analysis.layers import Report, measure_layers
 from mlpviz.data.pictures import bundled_digits, read_picture
 from mlpviz.lazy import lazy
+from mlpviz.server.core import JobCost
 from mlpviz.state.uploads import take_picture
 from mlpviz.text import _, quoted
 from mlpviz.training.jobs import Job, in_one_go
@@ -113,5 +114,5 @@ def _choose_picture(page: Page) -> Tensor | None:
             name, content = picture
             st.caption(widgets.literal(quoted(name)), width="content")
             read = partial(in_one_go, partial(read_picture, content, name, side))
-            return page.result(("picture", content, side), read)
+            return page.result(("picture", content, side), read, JobCost(heavy=True))
     return None

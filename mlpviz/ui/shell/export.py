@@ -1,6 +1,5 @@
 """The Export menu."""
 
-from contextvars import Context
 from functools import partial
 
 import streamlit as st
@@ -12,8 +11,10 @@ from mlpviz.training.jobs import Job
 from mlpviz.ui.shell import browser
 from mlpviz.ui.shell.page import Page
 
+_PATIENCE_SECONDS = 24 * 3600
 
-def _written(server: Server, token: str, export: Export) -> bytes:
+
+def _written(server: Server, token: str, lang: str, export: Export) -> bytes:
     """Streamlit keeps this call long after the visitor has left, so it is given only the token."""
     visitor = server.visitors.find(token)
     assert visitor, "the menu is drawn again for each connection"
@@ -23,9 +24,9 @@ def _written(server: Server, token: str, export: Export) -> bytes:
     def job() -> Job[bytes]:
         return (yield from export.write((yield from run.seek(place.step))))
 
+    language.set(lang)
     handle = server.submit(job(), cost_of(run.experiment))
-    while not handle.wait(1):
-        pass
+    handle.wait(_PATIENCE_SECONDS)
     return handle.result()
 
 
@@ -39,11 +40,9 @@ def show(page: Page) -> None:
     with popover, st.container(gap="xsmall", width=320):
         st.markdown(_("The current run at epoch {epoch:,}", epoch=page.state.view_here().epoch))
         for export in EXPORTS.values():
-            # Made only when asked for, on another thread, in this visitor's language.
-            context = Context()
-            context.run(language.set, language.get())
+            # Made only when asked for, on another thread.
             content = partial(
-                context.run, _written, page.server, page.session.visitor.token, export
+                _written, page.server, page.session.visitor.token, language.get(), export
             )
             label = f"{export.label} (.{export.file_name.rpartition('.')[2]})"
             st.download_button(label, content, export.file_name, on_click="ignore", width="stretch")

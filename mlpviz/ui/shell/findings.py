@@ -1,6 +1,7 @@
 """Findings on the page, each with its fix, and what the last fix changed."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -32,11 +33,12 @@ def show_findings(page: Page, diagnosis: Diagnosis) -> None:
                 if not page.view.shows("findings"):
                     continue
                 fix = fix_for(finding, page.moment(), diagnosis)
+                bare = replace(fix, experiment=replace(fix.experiment))  # without its data
                 widgets.button(
                     literal(fix.label),
-                    actions.apply_fix,
-                    finding.kind,
-                    replace(fix, experiment=replace(fix.experiment)),  # without its data
+                    actions.unless_moved,
+                    page.state.revision,
+                    partial(actions.apply_fix, kind=finding.kind, fix=bare),
                     name=f"fix-{finding.kind}",
                     size="small",
                     help=_("Apply this, and compare before and after."),

@@ -6,7 +6,6 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 import psutil
 import streamlit as st
@@ -57,7 +56,7 @@ def is_own(request: Request) -> bool:
     host, origin = request.headers.get("host"), request.headers.get("origin")
     same = (
         request.headers.get("sec-fetch-site") == "same-origin"
-        or urlsplit(origin or "").netloc == host
+        or (origin or "").partition("://")[2] == host
     )
     named = origin is None or origin in st.get_option("server.corsAllowedOrigins")
     return is_host_allowed(host) and (same or named)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
+from functools import partial
 from itertools import count
 from typing import NoReturn, TypeVar
 
@@ -44,8 +45,10 @@ class Page:
         self._waits = count()
 
     def dispatch(self, action: Action) -> None:
+        """Unless the stage has changed the run since this drawing began."""
         assert self.session.visitor
-        self.server.dispatch(self.session.visitor, action)
+        guarded = partial(actions.unless_moved, revision=self.state.revision, action=action)
+        self.server.dispatch(self.session.visitor, guarded)
 
     def act(self, action: Action) -> NoReturn:
         self.session.inbox = []
@@ -56,7 +59,7 @@ class Page:
         """One that the browser sent about what it now shows."""
         wanted = (kind, self.state.revision)
         return next(
-            (e for e in self.session.inbox if (e["kind"], e.get("revision")) == wanted), None
+            (e for e in self.session.inbox if (e.text("kind"), e.get("revision")) == wanted), None
         )
 
     def work(
@@ -81,6 +84,8 @@ class Page:
                     bar.progress(handle.progress, f"{text} {share}")
             if place:
                 place.empty()
+            if handle.dropped:  # this thread stood still, as on a laptop that slept
+                st.rerun()
             return handle.result()
         finally:
             handle.cancel()
@@ -93,11 +98,8 @@ class Page:
             bar = st.progress(0.0, text)
             st.html(_HIDE_STALE)
             if on_stop:
-                key = self.session.bind_button(
-                    f"stop-{name}", lambda state, _: on_stop(state), lasting=False
-                )
                 help_text = _("Stay at the epoch reached.")
-                st.button(_("Stop here"), key, help_text, self.session.clicked.append, (key,))
+                self.session.button(_("Stop here"), on_stop, name=f"stop-{name}", help=help_text)
         return bar
 
     def outcome(

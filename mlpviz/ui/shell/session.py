@@ -18,7 +18,7 @@ from mlpviz.state.model import State
 
 Commit = Callable[[State, Any], State]
 
-_MAX_STEPS_DONE = 2000
+_MAX_DONE_CHARACTERS = 50_000
 _keys = count()
 
 
@@ -71,19 +71,30 @@ class Session:
         self.drawn.add(name)
         return self.controls[name].key
 
-    def bind_button(self, name: str, commit: Commit, *, lasting: bool) -> str:
-        generation = None if lasting else self.generation
+    def button(
+        self,
+        label: str,
+        action: Callable[..., State],
+        *arguments: Any,
+        name: str = "",
+        lasting: bool = False,
+        **more: Any,
+    ) -> None:
+        """A `lasting` one does the same whatever run is on screen."""
+        name, generation = name or label, None if lasting else self.generation
         key = name if lasting else f"{name}-{generation}"
-        self.controls[name] = Control(key, _BUTTON, generation, commit)
+        self.controls[name] = Control(
+            key, _BUTTON, generation, lambda state, _: action(state, *arguments)
+        )
         self.drawn.add(name)
-        return key
+        st.button(label, key, on_click=self.clicked.append, args=(key,), **more)
 
     def forget_undrawn(self) -> None:
         self.controls = {name: self.controls[name] for name in self.drawn}
 
     def receive(self, server: Server, start: State, sent: Mapping[str, Any]) -> None:
         """`sent` is what `web/session.js` has not yet seen confirmed."""
-        hello = Event(sent.get("hello") or {})
+        (hello,) = events.read([sent.get("hello") or {}])
         if hello and hello.index("id") > self.hello:
             self._greet(server, start, hello)
         if not (visitor := self.visitor):
@@ -102,7 +113,7 @@ class Session:
         state, last_event = (
             (known.state, known.last_event) if known else (start, hello.index("confirmed"))
         )
-        done = {str(name)[:100] for name in hello.get("done", [])[:_MAX_STEPS_DONE]}
+        done = set(hello.text("done")[:_MAX_DONE_CHARACTERS].splitlines())
         visitor = Visitor(replace(state, done=state.done | done, playing=False), last_event)
         server.dispatch(visitor, partial(events.arrive, event=hello))
         if not known:  # as after a restart: what the browser has drawn is still current

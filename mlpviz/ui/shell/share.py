@@ -6,7 +6,7 @@ import segno
 import streamlit as st
 
 from mlpviz.experiment.link import query_of
-from mlpviz.experiment.pages import HOME, PAGES
+from mlpviz.experiment.pages import PAGES, path_of
 from mlpviz.experiment.view import CONTROLS, VIEW_KEYS
 from mlpviz.text import _
 from mlpviz.ui.shell import widgets
@@ -31,7 +31,7 @@ def show(page: Page) -> None:
             keys = {key: text for key, text in page.state.address.items() if key != "present"}
             if not page.view.lesson:
                 keys = _with_chosen_controls(page, keys)
-        path = "" if page.state.work.page == HOME else page.state.work.page
+        path = path_of(page.state.work.page)
         url = public_url(here := _url_of(path), path, st.get_option("server.address"))
         link = f"{url or here}?{query_of(keys)}"
         with top:

@@ -12,7 +12,7 @@ from mlpviz.routes.http import WEB
 from mlpviz.routes.summary import summarize
 from mlpviz.server.core import Server
 from mlpviz.state import actions
-from mlpviz.state.model import State
+from mlpviz.state.model import Place, State
 from mlpviz.text import LANGUAGES, InputError, _, language
 from mlpviz.ui.shell import browser, hosting, sidebar, toolbar, widgets
 from mlpviz.ui.shell.page import Page, current
@@ -32,7 +32,10 @@ def run(server: Server, scripts: Path) -> None:
         visitor.shown[in_lesson] = visitor.shown.get(in_lesson, set()) | used
         _draw(server, session, scripts, refusal)
         visitor.shown[in_lesson] = used
-        if session.take_controls(server):  # a widget that Streamlit knew only once it was drawn
+        if not visitor.state.aside:
+            visitor.shown.pop(not in_lesson, None)
+        # Streamlit may have known a widget only once it was drawn.
+        if not refusal and session.take_controls(server):
             st.rerun()
         session.forget_undrawn()
         session.inbox = []
@@ -105,7 +108,9 @@ def _draw(server: Server, session: Session, scripts: Path, refusal: InputError |
         current.set(page := Page(server, session, state))
     except InputError as error:
         widgets.error(error)
-        st.button(_("Try again"))
+        with st.container(horizontal=True):
+            st.button(_("Try again"))
+            session.button(_("Start afresh"), actions.replace_run, Place())
         return
     shows_run = PAGES[state.work.page].shows_run
     if waiting := shows_run and bool(state.work.missing):

@@ -31,20 +31,8 @@ def keep(name: str) -> Commit:
     return lambda state, value: actions.choose(state, name, value)
 
 
-def button(
-    label: str,
-    action: Callable[..., State],
-    *arguments: Any,
-    name: str = "",
-    lasting: bool = False,
-    **more: Any,
-) -> None:
-    """A `lasting` one does the same whatever run is on screen."""
-    session = current.get().session
-    key = session.bind_button(
-        name or label, lambda state, _: action(state, *arguments), lasting=lasting
-    )
-    st.button(label, key, on_click=session.clicked.append, args=(key,), **more)
+def button(label: str, action: Callable[..., State], *arguments: Any, **more: Any) -> None:
+    current.get().session.button(label, action, *arguments, **more)
 
 
 def menu(label: str, name: str, options: Mapping[str, object], commit: Commit) -> None:

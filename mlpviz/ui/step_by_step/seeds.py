@@ -50,7 +50,7 @@ def show_seeds(selection: StepSelection) -> None:
 
 
 def _open_preset(state: State, name: str) -> State:
-    return actions.open_link(state, read_link(PRESETS[name].link))
+    return actions.open_on(state, state.work.page, read_link(PRESETS[name].link))
 
 
 def _seed(selection: StepSelection, index: int) -> None:
