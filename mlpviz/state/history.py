@@ -37,9 +37,13 @@ def arrive(state: State, index: int, page: str, query: str) -> State:
     """The browser is at this entry: on a first visit, a reload, Back or Forward."""
     if index == state.index and index in state.history:
         return state
-    state = replace(state, index=index)
-    if entry := state.history.get(index):
-        return actions.show_workspace(state, entry.work)
+    if (
+        entry := state.history.get(index)
+    ) and not entry.work.missing:  # or the file may have come since
+        return actions.show_workspace(replace(state, index=index), entry.work)
+    state = replace(
+        state, index=index, history={at: one for at, one in state.history.items() if at != index}
+    )
     state = actions.set_view(state, lang="", present=False)
     try:
         if "lesson" in (keys := split_query(f"?{query}")):

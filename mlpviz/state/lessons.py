@@ -36,6 +36,21 @@ def begin(state: State, keys: Mapping[str, str]) -> State:
     return actions.open_afresh(state, {**({} if "v" in keys else step.runs["start"]), **keys})
 
 
+def take_up(state: State, name: str) -> State:
+    """A step from its start, or a challenge where the learner last left it unexplained."""
+    visits = [
+        work for _at, (work, _keys) in sorted(state.history.items()) if work.view.lesson == name
+    ]
+    if (
+        find_step(name)[1].goal
+        and visits
+        and visits[-1].attempt
+        and visits[-1].attempt.phase == "try"
+    ):
+        return actions.show_workspace(state, visits[-1])
+    return begin(state, {"lesson": name})
+
+
 def close(state: State) -> State:
     """Back to the list of lessons, with no step to take up again."""
     if not (state.work.attempt and state.aside):
@@ -62,7 +77,7 @@ def move(state: State, by: int) -> State:
         return close(state)
     step, phase = route[at]
     if step.name != state.view.lesson:
-        state = begin(state, {"lesson": step.name})
+        state = take_up(state, step.name)
     elif phase == "ask":
         state = show_run(state, "start")
     if phase == "explain":

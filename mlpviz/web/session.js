@@ -16,11 +16,12 @@ const PAUSING = `${PAGE_LINKS}, .st-key-share, .st-key-export`;
 let summary = { generation: 0, revision: 0, confirmed: 0 };
 let [hello, events, lastId, setState, flushing] = [null, [], 0, null, null];
 
-async function call(route, request) {
+async function call(route, request, keepalive = false) {
   const response = await fetch(new URL(`api/${route}`, root), {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ token: summary.token, lang: summary.run.lang, ...request }),
+    keepalive,
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   return response.ok ? unpack(new Uint8Array(await response.arrayBuffer())) : response.json();
@@ -140,6 +141,7 @@ function beforeGesture({ type, target, key }) {
   if (link) send("page", { page: link.href ? pageOf(link) : "" });
   else player.report();
 }
+for (const type of ["pointerdown", "click"]) window.addEventListener(type, forNewTab, true);
 for (const type of ["pointerup", "click", "keydown", "focusout"])
   window.addEventListener(type, beforeGesture, true);
 
@@ -152,6 +154,20 @@ window.addEventListener(
   },
   true,
 );
+
+// A page that is opened in a new tab gets the run too, where Streamlit's links name only the page.
+function forNewTab(event) {
+  const link = event.target.closest?.(PAGE_LINKS);
+  if (link?.href && !location.search.includes("lesson=")) link.search = location.search;
+  if (link && (event.ctrlKey || event.metaKey)) event.stopImmediatePropagation();
+}
+
+// So that a reload during play returns to the epoch on screen.
+window.addEventListener("pagehide", () => {
+  const position = player.takePosition();
+  if (position) add("position", position);
+  if (events.length) call("events", { events }, true).catch(() => {});
+});
 
 // Streamlit reconnects without a word, perhaps to a server that has never seen this tab.
 new MutationObserver(() => connected() && greet()).observe(app, {

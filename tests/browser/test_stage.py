@@ -23,21 +23,24 @@ def bias_position(page, column, neuron):
     return box["x"] + x, box["y"] + y
 
 
-def test_the_first_screen_fits_and_learns_and_reopens_where_it_paused(visit):
+def test_the_first_screen_fits_and_learns_and_reopens_where_it_was_playing(visit):
     page = visit()
     for part in ("network", "plot", "loss", "timeline"):
         expect(page.locator(f'[data-part="{part}"]')).to_be_in_viewport(ratio=1)
-    play(page, 120)
+    play(page, 100)
     pause(page)
     assert float(page.locator('[data-score="0"]').inner_text()) < 0.1
     assert_shows_what_its_link_computes(page)
     expect(page.locator('[data-part="plot"] .heatmaplayer image')).to_be_visible()
-    paused = epoch(page)
+    play(page, 60)
+    seen = epoch(page)
     page.reload()
-    expect(page.locator(STAGE)).to_have_attribute("data-epoch", str(paused))
+    page.wait_for_selector(f"{STAGE}[data-step]")
     assert_shows_what_its_link_computes(page)
+    epoch_then = epoch(page)
+    assert epoch_then >= seen
     go(page, "Inside the network")
-    expect(page.get_by_role("spinbutton", name="Epoch")).to_have_value(str(paused))
+    expect(page.get_by_role("spinbutton", name="Epoch")).to_have_value(str(epoch_then))
     fetched = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
     assert len([url for url in fetched if "plotly" in url.lower()]) == 1
 

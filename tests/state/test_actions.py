@@ -118,6 +118,8 @@ def test_a_link_waits_for_its_file():
     assert waiting.work.missing and waiting.address == keys
     state = do(waiting, uploads.take_table, "again.csv", TABLE, HOSTED)
     assert not state.work.missing and state.address == keys
+    earlier = do(state, history.arrive, 1, "playground", query_of(keys))
+    assert (earlier.place, earlier.history.keys()) == (state.place, state.history.keys())
 
 
 def test_old_uploads_do_not_pile_up_in_the_history():
@@ -214,3 +216,10 @@ def test_a_run_whose_link_would_be_too_long_is_refused():
     after = do(state, actions.set_key, "targets", ";".join(f"{n}.125" for n in range(3500)))
     assert state.experiment.rows and after.work == state.work
     assert "at most 60,000" in str(after.messages.errors[0])
+
+
+def test_a_challenge_is_taken_up_where_it_was_left():
+    lesson = do(opened("", "lessons"), lessons.take_up, "width:2")
+    attempt = at_epoch(do(lesson, actions.set_key, "hidden", "7"), 5)
+    assert do(do(attempt, lessons.close), lessons.take_up, "width:2").place == attempt.place
+    assert do(do(attempt, lessons.move, -1), lessons.move, 1).place == attempt.place

@@ -37,8 +37,8 @@ def _show_list(page: Page) -> None:
             title, about = (literal(translated(text)) for text in (lesson.title, lesson.about))
             widgets.button(
                 f"**{number} · {title}**\n\n{about}\n\n*{steps}*",
-                lesson_actions.begin,
-                {"lesson": (left or lesson.steps)[0].name},
+                lesson_actions.take_up,
+                (left or lesson.steps)[0].name,
                 name=f"lesson-entry-{lesson.name}",
                 width="stretch",
             )

@@ -21,7 +21,7 @@ from mlpviz.files.opening import read_uploads
 from mlpviz.routes import http
 from mlpviz.server.core import Server
 from mlpviz.server.memory import resident_bytes
-from mlpviz.state.model import Draft, State
+from mlpviz.state.model import Draft, Place, State, Workspace
 from mlpviz.ui.shell.public_url import is_local, is_loopback
 
 
@@ -37,8 +37,8 @@ start = _Start(State())
 
 def start_with(table: str | None, target: str | None, weights: str | None) -> None:
     uploads, keys = read_uploads(table, weights), {"target": target} if target else {}
-    read_keys(attaching(keys, uploads), uploads).checked()
-    start.state = State(uploads=uploads, opening=Draft(uploads, keys))
+    place = Place(read_keys(attaching(keys, uploads), uploads).checked().experiment)
+    start.state = State(Workspace(place=place), uploads=uploads, opening=Draft(uploads, keys))
 
 
 def is_private() -> bool:

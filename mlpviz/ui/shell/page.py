@@ -26,7 +26,7 @@ _QUIET_SECONDS = 0.6  # work that ends within this shows no progress bar
 _POLL_SECONDS = 0.1
 # Old results must not stand beside new controls. Left on the page, this would slow every run.
 _HIDE_STALE = """<style>.stMain :is([data-stale="true"], [class*="st-key-"]:has(> [data-stale="true"]:first-child)) {
-    opacity: 0 !important; pointer-events: none }</style>"""
+    opacity: 0 !important; visibility: hidden }</style>"""
 
 current: ContextVar["Page"] = ContextVar("page")
 
