@@ -24,7 +24,8 @@ def install(project: str) -> None:
         return
     if not Path(PYTHON).exists():
         venv.create(VENV, with_pip=True)
-    pip = [PYTHON, "-m", "pip", "install", "-r", "requirements.txt", "-e", project]
+    # Python compiles what it imports anyway, which is a small part of PyTorch.
+    pip = [PYTHON, "-m", "pip", "install", "--no-compile", "-r", "requirements.txt", "-e", project]
     subprocess.run(pip, cwd=ROOT, check=True)
     receipt.write_bytes(wanted)
 
