@@ -115,12 +115,16 @@ class Session:
         )
         done = set(hello.text("done")[:_MAX_DONE_CHARACTERS].splitlines())
         visitor = Visitor(replace(state, done=state.done | done, playing=False), last_event)
+        # Before any slow work, during which the tab may be closed.
+        self.visitor, self.hello, self.controls = (
+            server.visitors.add(visitor),
+            hello.index("id"),
+            {},
+        )
         server.dispatch(visitor, partial(events.arrive, event=hello))
         if not known:  # as after a restart: what the browser has drawn is still current
             counts = {name: hello.index(name) for name in ("generation", "revision")}
             server.dispatch(visitor, lambda state: replace(state, **counts))  # type: ignore[arg-type]
-        self.visitor, self.hello = server.visitors.add(visitor), hello.index("id")
-        self.controls = {}
 
     def take_controls(self, server: Server) -> bool:
         """Acts on each widget that the browser has changed or pressed. Says if there was any."""
