@@ -79,19 +79,15 @@ class Server:
 
     def dispatch(self, visitor: Visitor, action: Action) -> State:
         """Takes the visitor's state one action on."""
-        parents: list[Run] = []
-
-        def with_data(state: State) -> State:
-            with suppress(InputError):  # a run that there is no memory for can still be left
-                parents.append(self.run(state.place, state.device))
-            return action(state)
-
         with visitor.lock, self.loading():
-            state = visitor.state = advance(visitor.state, with_data)
+            parent = None
+            with suppress(InputError):  # a run that there is no memory for can still be left
+                parent = self.run(visitor.state.place, visitor.state.device)
+            state = visitor.state = advance(visitor.state, action)
             visitor.serial += 1
         # An edited run starts from its parent's past. If memory is short, the page will say so.
         with suppress(InputError):
-            self.run(state.place, state.device, *parents)
+            self.run(state.place, state.device, parent)
         return state
 
     def take_event(self, visitor: Visitor, event: events.Event) -> bool:

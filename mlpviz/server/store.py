@@ -97,8 +97,7 @@ class Store:
     def _drop(self, keys: list[Key]) -> None:
         with self._lock:
             gone = [item.value for key in keys if (item := self._items.pop(key, None))]
-            ids = set(map(id, gone))
-            for key in (
-                [key for key in self._items if ids.intersection(map(id, key))] if ids else ()
-            ):
+            if not (ids := set(map(id, gone))):
+                return
+            for key in [key for key in self._items if ids.intersection(map(id, key))]:
                 del self._items[key]

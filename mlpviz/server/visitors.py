@@ -20,9 +20,8 @@ class Visitor:
         self.serial = 0  # of the state, since news of it reaches the browser by two ways
         self.lock = threading.RLock()
         self.rates = Rates()
-        self.shown: dict[
-            bool, set[int]
-        ] = {}  # what its own run, and its lesson, last used of the store
+        # What its lesson (True) and its own run (False) last used of the store.
+        self.shown: dict[bool, set[int]] = {}
         self.left_at: float | None = None
 
     def leave(self) -> None:

@@ -8,6 +8,7 @@ from mlpviz.analysis.fixes import Fix
 from mlpviz.data.dataset import load_dataset
 from mlpviz.experiment.edits import Edit
 from mlpviz.experiment.keys import LIVE_SETTINGS, read_key
+from mlpviz.experiment.layer_edits import with_layer_value
 from mlpviz.experiment.limits import check_link_length
 from mlpviz.experiment.link import STREAMLIT_KEYS, Link, read_keys, read_link, write_link
 from mlpviz.experiment.presets import PRESETS
@@ -103,6 +104,10 @@ def revised(state: State, changes: Mapping[str, str], uploads: Uploads) -> Exper
 def change(state: State, changes: Mapping[str, str]) -> State:
     place = Place(revised(state, changes, state.uploads))
     return state.changed() if place.settings == state.place.settings else move(state, place)
+
+
+def set_in_layer(key: str, layer: int, state: State, text: str) -> State:
+    return change(state, with_layer_value(state.experiment, key, layer, text))
 
 
 def edit(state: State, kind: str, where: tuple[int, ...], value: float) -> State:

@@ -94,9 +94,7 @@ def _reshape(state: State, event: Event) -> State:
     if event["kind"] == "remove-layer":
         return actions.change(state, layer_edits.without_layer(experiment, layer))
     width = max(1, experiment.hidden[layer] + (1 if event["kind"] == "widen" else -1))
-    return actions.change(
-        state, layer_edits.with_layer_value(experiment, "hidden", layer, str(width))
-    )
+    return actions.set_in_layer("hidden", layer, state, str(width))
 
 
 def add_layer(state: State, _event: Event | None = None) -> State:

@@ -37,9 +37,8 @@ def arrive(state: State, index: int, page: str, query: str) -> State:
     """The browser is at this entry: on a first visit, a reload, Back or Forward."""
     if index == state.index and index in state.history:
         return state
-    if (
-        entry := state.history.get(index)
-    ) and not entry.work.missing:  # or the file may have come since
+    # An entry that lacked its file is opened by its address, since the file may have come.
+    if (entry := state.history.get(index)) and not entry.work.missing:
         return actions.show_workspace(replace(state, index=index), entry.work)
     state = replace(
         state, index=index, history={at: one for at, one in state.history.items() if at != index}

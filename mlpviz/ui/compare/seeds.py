@@ -185,14 +185,10 @@ def _edits(outcome: Outcome) -> str:
         for edit in outcome.experiment.edits
         if edit.step <= last
     ]
-    return (
-        _(
-            "Every seed has the run's edits: {edits}.",
-            edits="; ".join(edits[:8]) + "…" * (len(edits) > 8),
-        )
-        if edits
-        else ""
-    )
+    if not edits:
+        return ""
+    listed = "; ".join(edits[:8]) + ("…" if len(edits) > 8 else "")
+    return _("Every seed has the run's edits: {edits}.", edits=listed)
 
 
 def _given_weights(outcome: Outcome) -> str:

@@ -106,9 +106,9 @@ def _trunk_and_cost(page: Page) -> tuple[Run, JobCost]:
     variants = [revise(run.experiment, dict(changes)) for changes in _variants(page.state)]
     costs = [cost_of(one) for one in (run.experiment, *variants)]
     cost = JobCost(any(one.heavy for one in costs), sum(one.size for one in costs))
-    return run if cost.heavy == costs[0].heavy else Run(
-        run.experiment, run.device, saved=run.origin
-    ), cost
+    if cost.heavy != costs[0].heavy:
+        run = Run(run.experiment, run.device, saved=run.origin)
+    return run, cost
 
 
 def _choose(page: Page, view: View) -> None:

@@ -130,9 +130,8 @@ class Page:
             return actions.go_to(state, reached, reached)
 
         text = _("Training to epoch {epoch:,}…", epoch=self.experiment.clock.position(step).epoch)
-        if (
-            moment := self.outcome(self._moment, None, text, stop)
-        ).step < step:  # the run ends there
+        moment = self.outcome(self._moment, None, text, stop)
+        if moment.step < step:  # the run ends there
             speed, last = self.view.speed, moment.step
             self.act(lambda state: actions.report_position(state, last, last, speed, playing=False))
         return moment

@@ -133,10 +133,6 @@ def _features(page: Page) -> None:
     )
 
 
-def _set_in_layer(key: str, layer: int, state: State, text: str) -> State:
-    return actions.change(state, layer_edits.with_layer_value(state.experiment, key, layer, text))
-
-
 def _each_layer(page: Page) -> None:
     depth = page.experiment.architecture.depth
     help_text = _("The layer to set. The last is the output layer.")
@@ -146,7 +142,7 @@ def _each_layer(page: Page) -> None:
     for key in layer_edits.LAYER_KEYS:
         if layer >= len(values := layer_edits.layer_values(page.experiment, key)):
             continue
-        commit = partial(_set_in_layer, key, layer)
+        commit = partial(actions.set_in_layer, key, layer)
         if key == "hidden":
             help_text = _("The number of neurons in this layer.")
             widgets.field(_("Width"), "layer-width", values[layer], commit, help=help_text)
